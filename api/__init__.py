@@ -1,0 +1,1 @@
+"""The HTTP interface: decode, authorise, one command or query, encode."""

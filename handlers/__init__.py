@@ -1,0 +1,1 @@
+"""What does things: commands, the worker, the model client and the tools."""

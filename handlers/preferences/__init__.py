@@ -1,0 +1,1 @@
+"""Preferences, and the Markdown files that mirror them."""

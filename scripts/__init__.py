@@ -1,0 +1,1 @@
+"""The ibbot command, its settings, and the wiring of the parts."""
