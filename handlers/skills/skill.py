@@ -1,8 +1,17 @@
 """A skill, as read from disk."""
 
+import re
 from pathlib import Path
 
 from msgspec import Struct
+
+# Our own spelling, then those of Claude Code, Hermes Agent and OpenClaw.
+_FOLDER_PLACEHOLDER = re.compile(r"\$\{(?:CLAUDE_|HERMES_)?SKILL_DIR\}|(?<!\$)\{baseDir\}")
+
+
+def with_folder(text: str, folder: str) -> str:
+    """Put `folder` wherever the text refers to its skill's folder."""
+    return _FOLDER_PLACEHOLDER.sub(lambda _: folder, text)
 
 
 class Skill(Struct, frozen=True, kw_only=True):
@@ -17,3 +26,7 @@ class Skill(Struct, frozen=True, kw_only=True):
     entry: Path | None = None  # the script that stands in when there is no model
     offered: bool = True  # whether a request may start it
     problem: str | None = None  # why it cannot be used
+
+    def instructions(self, folder: str) -> str:
+        """The body, for a reader who sees this skill's folder at the given path."""
+        return with_folder(self.body, folder)
