@@ -1,0 +1,123 @@
+"""Groups words into clauses, and tells a clause that asks for something from one that denies, reports or wonders."""
+
+from collections.abc import Iterator, Sequence
+
+from handlers.skills.words import Word
+
+Clause = list[Word]
+
+_LONGEST_CLAUSE = 60  # words
+_BREAKS = ("stop", "pause", "then", "and")
+_PREPOSITIONS = ("to", "means", "preposition")
+_DICTATING = ("tell", "say", "remind")
+
+
+def clauses(words: Sequence[Word]) -> Iterator[Clause]:
+    """Each clause, without what is dictated in it: "write to Bob, tell him to build a shed" asks for no shed."""
+    clause: Clause = []
+    previous: Clause = []
+    joined = dictating = describing = False
+    for index, word in enumerate([*words, Word("stop", "")]):
+        if word.kind not in _BREAKS:
+            dictating = dictating and not (word.kind == "polite" and not clause)
+            names_the_means = "means" in (word.kind, words[index - 1].kind)  # "tell him by phone"
+            describing = describing or word.kind == "that"
+            if not (dictating or describing) or (clause and names_the_means):
+                clause.append(_read_modal(word, clause))
+            dictating = dictating or word.action in _DICTATING
+        if word.kind in (*_BREAKS, "question_mark") and clause:
+            for whole in _completed(clause[:_LONGEST_CLAUSE], previous if joined else []):
+                yield whole
+            previous, clause = whole, []
+        if word.kind in _BREAKS:
+            joined, describing = word.kind == "and", False
+        if word.kind in ("stop", "then", "question_mark"):
+            dictating = describing = False
+
+
+def _read_modal(word: Word, before: Clause) -> Word:
+    if word.kind != "modal":
+        return word
+    return word._replace(kind="state" if before else "polite")
+
+
+def _completed(clause: Clause, previous: Clause) -> Iterator[Clause]:
+    """Fills in what "and" leaves out, as in "write and send a card" and "write a card and a poem"."""
+    kinds = [word.kind for word in clause]
+    verbs = [index for index, word in enumerate(previous) if word.kind in ("verb", "want")]
+    if verbs and kinds[0] == "verb" and previous[-1].kind == "verb":
+        yield previous + clause[1:]
+    elif verbs and "verb" not in kinds and (kinds[0] == "article" or kinds == ["noun"]):
+        if not any(word.kind in _PREPOSITIONS for word in previous[verbs[-1] :]):
+            clause = previous[: verbs[-1] + 1] + clause
+    elif verbs and kinds[0] == "verb" and previous[0].kind in ("negation", "question"):
+        clause = [previous[0], *clause]
+    yield clause
+
+
+def is_question(clause: Clause) -> bool:
+    """A real question, unlike "could you…?" or "write a piece about how…"."""
+    kinds = [word.kind for word in clause]
+    for index, word in enumerate(clause):
+        if word.kind == "question":
+            return not _is_in_a_description(clause, index) and "polite" not in kinds[index:]
+    return kinds[-1] == "question_mark" and "polite" not in kinds and not _opens_with_an_order(clause)
+
+
+def is_requested(clause: Clause, verb: int) -> bool:
+    """Whether the verb at that place is something for us to do now."""
+    following = clause[verb + 1].kind if verb + 1 < len(clause) else ""
+    is_polite = any(word.kind == "polite" for word in clause[:verb])
+    if following in ("negation", "possessive") or (following == "done" and not is_polite):
+        return False
+    is_called_off = clause[-1].kind == "negation" and not (is_polite and clause[-1].text == "不")  # "能做不" asks
+    if is_called_off or (clause[-1].kind == "done" and len(clause) - verb <= 3 and not is_polite):
+        return False
+    return _is_addressed_to_us(clause, verb)
+
+
+def _is_addressed_to_us(clause: Clause, verb: int) -> bool:
+    """Reads back from the verb to the nearest "please" or "I want", or to the start."""
+    is_wish = clause[verb].kind == "want"
+    for index in range(verb - 1, -1, -1):
+        word = clause[index]
+        is_subject = index == 0 or clause[index - 1].kind not in (*_PREPOSITIONS, "polite", "fronting")
+        if word.kind == "polite":
+            return index == 0 or clause[index - 1].kind not in ("negation", "third")
+        if word.kind == "negation" or (word.kind == "third" and is_subject):
+            return False
+        if is_wish:
+            return not (index + 1 < verb and clause[index + 1].text in ("needs", "wants") and word.kind == "noun")
+        if word.kind == "want":
+            is_wish = True
+        elif word.kind == "state" and not _describes_a_noun(clause[index:verb]):
+            return False
+        elif index == verb - 1 and is_subject and _is_narrated(clause, verb):
+            return False
+    return True
+
+
+def _is_narrated(clause: Clause, verb: int) -> bool:
+    """As in "we build…", "my cousin builds…", "我在做…" and "老板发通知"."""
+    before, text = clause[verb - 1], clause[verb].text.partition("_")[0]
+    if before.kind == "self" or before.text == "在":
+        return True
+    if text.isascii():
+        return before.kind in ("noun", "verb") and text.endswith(("s", "ing")) and verb < len(clause) - 1
+    is_plain = [word.kind for word in clause[: verb + 2]] == ["noun", "verb", "noun"]
+    return is_plain and verb == 1 and clause[verb].action == "send" and clause[-1].kind != "noun"
+
+
+def _describes_a_noun(words: Clause) -> bool:
+    return any(word.kind == "possessive" for word in words[:-1])  # "给喜欢猫的朋友做…"
+
+
+def _is_in_a_description(clause: Clause, question: int) -> bool:
+    kinds = [word.kind for word in clause[:question]]
+    if clause[question].is_chinese:
+        return "article" in kinds and any(word.kind == "possessive" for word in clause[question:-1])
+    return "noun" in kinds and ("verb" in kinds or "want" in kinds or kinds[0] == "noun")
+
+
+def _opens_with_an_order(clause: Clause) -> bool:
+    return clause[0].kind in ("verb", "want") and clause[-1].text == "?" and not clause[0].text.endswith("ing")

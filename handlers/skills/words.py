@@ -1,0 +1,168 @@
+"""Cuts Chinese and English text into words, each with its part in the sentence. The lists are in `language.toml`."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+LANGUAGE = tomllib.loads(Path(__file__).with_name("language.toml").read_text(encoding="utf-8"))
+ADDRESS = "@"  # stands for any email address
+
+
+class Word(NamedTuple):
+    kind: str  # "noun", "verb", or a key of `[kinds]`
+    text: str  # a Chinese noun is the whole run of characters between two listed words
+    action: str = ""  # for a verb, the name that it shares with its synonyms
+
+    @property
+    def is_chinese(self) -> bool:
+        return self.text >= "一"
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    """Just enough for "invoices" to meet "invoice", "weekly" "week", and "making" "make"."""
+    word = re.sub(r"(?<=\w{3})(?:'s|(?<![su])s|ing|ly)$", "", word)
+    return re.sub(r"(?<=\w{3})(?:ie|e|y)$", "", word)
+
+
+def _listed_words() -> Iterator[Word]:
+    for noun in f"{LANGUAGE['vague']} {LANGUAGE['compounds']}".split():
+        yield Word("noun", noun)
+    for group, verbs in (LANGUAGE["verbs"] | LANGUAGE["jobs"]).items():
+        for verb in verbs.split():
+            first, joint, rest = verb.partition("_")
+            action = verb if group == "other" else group
+            yield Word("verb", verb, action)
+            if verb.isascii():
+                for form in (f"{first}s", f"{first}es", f"{first.removesuffix('e')}ing", f"{first}{first[-1]}ing"):
+                    if form + joint + rest not in ("news", "setting", "settings"):
+                        yield Word("verb", form + joint + rest, action)
+    for kind, words in LANGUAGE["kinds"].items():
+        yield from (Word(kind, word) for word in words.split())
+
+
+LISTED = {word.text: word for word in _listed_words()} | {"\n": Word("stop", "\n")}
+JOBS = frozenset(LANGUAGE["jobs"])
+VAGUE = frozenset(stem(noun) for noun in LANGUAGE["vague"].split())
+
+_WEAK_VERBS = {
+    verb: Word("want", verb) if action == "want" else Word("verb", verb, action)
+    for action, verbs in LANGUAGE["weak_verbs"].items()
+    for verb in verbs.split()
+}
+_MEASURE = re.compile("一?[个封份](?!人(?!主))|一下|一个")
+_PHRASE_OPENERS = frozenset(text.partition("_")[0] for text in LISTED if "_" in text)
+_WORD_OPENERS = frozenset(text[0] for text in LISTED) | _WEAK_VERBS.keys()
+_QUOTATION = re.compile(r'“[^“”]*+”|「[^「」]*+」|《[^《》]*+》|"[^"]*+"')
+_TOKEN = re.compile(
+    r"(?P<address>[a-z0-9._%+-]{1,64}+@[a-z0-9-]++(?:\.[a-z0-9-]++)++)"
+    r"|(?P<url>https?://[!-~]++|[a-z0-9-]{1,63}+(?:\.[a-z0-9]++)++)"
+    r"|[a-z0-9]++(?:'[a-z]++)?|[一-鿿]++|(?P<gap>(?<=[一-鿿]) ++(?=[一-鿿]))|[\n?&、/,:()—.!;。]"
+)
+_DETERMINERS = ("article", "definite")
+
+
+def normalise(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
+    return re.sub(r"\b([a-z])-(?=[a-z])", r"\1", text, flags=re.ASCII)  # e-book, t-shirt
+
+
+def split(text: str) -> list[Word]:
+    """The words of a normalised text, without fillers and quotations."""
+    words: list[Word] = []
+    english: list[str] = []
+    for token in _TOKEN.finditer(_QUOTATION.sub(" ", text)):
+        if token.lastgroup is None and token[0] < "一":
+            english.append(token[0])
+            continue
+        words += _english(english)
+        english = []
+        match token.lastgroup:
+            case "address":
+                words.append(Word("address", ADDRESS))
+            case "url":
+                words.append(Word("noun", "url"))
+            case "gap":
+                words.append(LISTED[","])
+            case _:
+                words += _chinese(token[0])
+    return [word for word in words + _english(english) if word.kind != "filler"]
+
+
+def terms(word: Word) -> list[str]:
+    """What to look a noun up by. Chinese has no spaces, so every pair of characters may be a word."""
+    if word.is_chinese:
+        return [word.text[start : start + 2] for start in range(max(1, len(word.text) - 1))]
+    return [stem(word.text)]
+
+
+def _english(tokens: list[str]) -> list[Word]:
+    words = []
+    start = 0
+    while start < len(tokens):
+        longest = 4 if tokens[start] in _PHRASE_OPENERS else 1
+        for length in range(longest, 0, -1):
+            if word := LISTED.get("_".join(tokens[start : start + length])):
+                break
+        words.append(word or Word("noun", tokens[start]))
+        start += length
+    return _with_verbs_as_nouns(words)
+
+
+def _with_verbs_as_nouns(words: list[Word]) -> list[Word]:
+    """In "a book club" and "my web design studio", nobody books or designs."""
+    in_noun_phrase = False
+    for index, word in enumerate(words):
+        if word.kind == "that" and (index == 0 or words[index - 1].kind not in ("noun", "pronoun")):
+            word = words[index] = Word("definite", word.text)
+        takes_an_object = index + 1 < len(words) and words[index + 1].kind in (*_DETERMINERS, "pronoun")
+        if in_noun_phrase and word.kind == "verb" and not takes_an_object and word.action not in ("say", *JOBS):
+            words[index] = Word("noun", word.text)
+        elif in_noun_phrase and word.kind == "state" and words[index - 1].kind in ("article", "filler"):
+            words[index] = Word("filler", word.text)  # "a nice…"
+        elif word.kind not in ("noun", "filler"):
+            in_noun_phrase = word.kind in _DETERMINERS and word.text not in ("this", "that", "one")
+    return words
+
+
+def _chinese(run: str) -> list[Word]:
+    words: list[Word] = []
+    start = 0
+    while start < len(run):
+        word = _listed_at(run, start) or Word("noun", run[start])
+        start += len(word.text)
+        if word.text in "下好" and words and words[-1].kind == "verb":  # "查下" and "做好" are only 查 and 做
+            continue
+        words.append(word)
+    joined: list[Word] = []
+    for index, word in enumerate(words):
+        if word.kind == "verb" and _is_part_of_a_noun(words, index):
+            word = Word("noun", word.text)
+        if word.kind == "noun" and joined and joined[-1].kind == "noun":
+            word = Word("noun", joined.pop().text + word.text)
+        joined.append(word)
+    return joined
+
+
+def _is_part_of_a_noun(words: list[Word], verb: int) -> bool:
+    """In "发个通知函" and "产品介绍册", nobody notifies or introduces."""
+    if not 0 < verb < len(words) - 1 or words[verb + 1].kind != "noun":
+        return False
+    if words[verb - 1].kind == "article":
+        return True
+    return words[verb - 1].kind == "noun" and words[verb].action in (words[verb].text, "recommend", "buy", "book")
+
+
+def _listed_at(run: str, start: int) -> Word | None:
+    if run[start] not in _WORD_OPENERS:
+        return None
+    if run[start] in _WEAK_VERBS and _MEASURE.match(run, start + 1):
+        return _WEAK_VERBS[run[start]]
+    for length in (4, 3, 2, 1):
+        if word := LISTED.get(run[start : start + length]):
+            return word
+    return None
