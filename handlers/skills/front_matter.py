@@ -14,6 +14,7 @@ from msgspec import Struct
 _OPENING = re.compile(r"\s*(?:<!--(?:(?!-->).)*-->\s*)?-{3,}[^\S\n]*\n", re.DOTALL)
 _CLOSING = re.compile(r"^(?:-{3,}|\.{3})[^\S\n]*$", re.MULTILINE)
 _MISPLACED = re.compile(r"(?:(?!```|~~~).*\n){1,5}-{3,}[^\S\n]*\n(?:name|description)[:：]")
+_FENCED = re.compile(r"\s*`{3,}\w*\n-{3,}\n\w+[:：]")
 _FIELD = re.compile(r"""^["']?(\w[\w.-]*)["']?[^\S\n]*[:：]""", re.MULTILINE)
 _INDENT = re.compile(r"^[^\S\n]+", re.MULTILINE)
 _OUR_KEYS = ("requires", "examples", "counterexamples", "entry")
@@ -51,6 +52,8 @@ def split_document(text: str) -> tuple[FrontMatter, str]:
             return _front_matter(fields), text[closing.end() :].strip("\n")
         if fields.keys() & {"name", "description", "metadata"}:
             raise BadSkill("the front matter has no closing `---` line")
+    elif _FENCED.match(text):
+        raise BadSkill("the document is inside a code fence, as copied from a chat: remove the ``` lines around it")
     elif _MISPLACED.match(text):
         raise BadSkill("the front matter must come first, but there is text above its `---` line")
     return FrontMatter(), text.strip("\n")
@@ -87,7 +90,7 @@ def _front_matter(fields: dict[str, _Field]) -> FrontMatter:
 
 
 def _prose(field: _Field | None) -> str:
-    """Quoted and block values are YAML. Anything else is taken as typed, with its colons and `#` signs."""
+    """Quoted and block values are YAML. Anything else is taken as typed, colons and `#12` too, up to a ` # comment`."""
     if field is None:
         return ""
     text = re.sub(r"\n#.*", "", field.source)
@@ -95,8 +98,8 @@ def _prose(field: _Field | None) -> str:
         with suppress(yaml.YAMLError, ValueError, OverflowError):
             node = yaml.compose(text.lstrip(), yaml.BaseLoader)
             if isinstance(node, yaml.ScalarNode):
-                text = _text(node)
-    text = " ".join(text.split())
+                return " ".join(_text(node).split())
+    text = " ".join(re.sub(r"\s#\s.*", "", text).split())
     return "" if text in _NULLS else text
 
 
