@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from handlers.skills.clauses import Clause, clauses, is_question, is_requested
-from handlers.skills.words import JOBS, VAGUE, Word, split, stem, terms
+from handlers.skills.words import JOBS, VAGUE, Word, stem, terms
 
 # Actions that no verb names.
 ITSELF = "itself"  # the thing is the verb: "translate this", "fax Bob"
@@ -24,9 +24,8 @@ class Ask(NamedTuple):
     opening: str  # the first term of the clause's first noun, which may be a verb that we do not know
 
 
-def asks(text: str) -> list[Ask]:
-    """What a normalised text asks for, in order."""
-    words = split(text)
+def asks(words: list[Word]) -> list[Ask]:
+    """What the words ask for, in order."""
     if any(word.kind == "retraction" for word in words[-2:]):
         return []
     found: list[Ask] = []
@@ -35,6 +34,7 @@ def asks(text: str) -> list[Ask]:
         spans = list(_noun_phrases(clause))
         context = frozenset(term for word in clause for term in terms(word))
         opening = terms(clause[spans[0][0]])[0] if spans else ""
+        readings: list[tuple[str, tuple[Word, ...], int, bool]]
         readings = [(ITSELF, (Word("noun", clause[verb].action),), verb, False) for verb in _jobs(clause)]
         for start, end in spans:
             for action, verb in _readings(clause, start, end):
@@ -94,8 +94,8 @@ def _action_on(clause: Clause, start: int, end: int, verb: int | None) -> tuple[
         return "send" if clause[later].action == "tell" else clause[later].action, later
     if verb is not None and _is_wanted(clause, verb, start):
         return WANT, verb
-    is_statement = any(word.kind in ("state", "done", "negation") for word in clause)
-    return None if is_statement else UNKNOWN, start
+    has_known_verb = any(word.kind in ("verb", "state", "done", "negation") for word in clause)
+    return None if has_known_verb else UNKNOWN, start
 
 
 def _verb_before(clause: Clause, start: int) -> int | None:
@@ -143,7 +143,7 @@ def _verb_after(clause: Clause, start: int, end: int) -> int | None:
 
 def _is_used_as_a_verb(clause: Clause, start: int, end: int) -> bool:
     """As in "fax Bob the plan", but not "fax number" or "fax from Bob"."""
-    if not clause[start].text.isascii():
+    if clause[start].is_chinese or _kind(clause, start - 1) in ("article", "definite", "verb", "preposition"):
         return False
     before = [word.kind for word in clause[:start]]
     is_in_place = not before or before[-1] == "polite" or before[-2:] in (["want", "to"], ["polite", "to"])

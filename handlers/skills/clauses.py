@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from handlers.skills.words import Word
+from handlers.skills.words import JOBS, Word
 
 Clause = list[Word]
 
@@ -15,7 +15,7 @@ _DICTATING = ("tell", "say", "remind")
 def clauses(words: Sequence[Word]) -> Iterator[Clause]:
     """Each clause, without what is dictated in it: "write to Bob, tell him to build a shed" asks for no shed."""
     clause: Clause = []
-    previous: Clause = []
+    previous: list[Clause] = []
     joined = dictating = describing = False
     for index, word in enumerate([*words, Word("stop", "")]):
         if word.kind not in _BREAKS:
@@ -26,9 +26,11 @@ def clauses(words: Sequence[Word]) -> Iterator[Clause]:
                 clause.append(_read_modal(word, clause))
             dictating = dictating or word.action in _DICTATING
         if word.kind in (*_BREAKS, "question_mark") and clause:
-            for whole in _completed(clause[:_LONGEST_CLAUSE], previous if joined else []):
-                yield whole
-            previous, clause = whole, []
+            previous = _completed(clause[:_LONGEST_CLAUSE], previous if joined else [])
+            yield from previous
+            if word.text == ":" and any(each.action in JOBS for each in clause):
+                return  # the rest is the text to work on
+            clause = []
         if word.kind in _BREAKS:
             joined, describing = word.kind == "and", False
         if word.kind in ("stop", "then", "question_mark"):
@@ -41,18 +43,22 @@ def _read_modal(word: Word, before: Clause) -> Word:
     return word._replace(kind="state" if before else "polite")
 
 
-def _completed(clause: Clause, previous: Clause) -> Iterator[Clause]:
+def _completed(clause: Clause, previous: list[Clause]) -> list[Clause]:
     """Fills in what "and" leaves out, as in "write and send a card" and "write a card and a poem"."""
     kinds = [word.kind for word in clause]
-    verbs = [index for index, word in enumerate(previous) if word.kind in ("verb", "want")]
-    if verbs and kinds[0] == "verb" and previous[-1].kind == "verb":
-        yield previous + clause[1:]
-    elif verbs and "verb" not in kinds and (kinds[0] == "article" or kinds == ["noun"]):
-        if not any(word.kind in _PREPOSITIONS for word in previous[verbs[-1] :]):
-            clause = previous[: verbs[-1] + 1] + clause
-    elif verbs and kinds[0] == "verb" and previous[0].kind in ("negation", "question"):
-        clause = [previous[0], *clause]
-    yield clause
+    is_only_a_noun = "verb" not in kinds and (kinds[0] == "article" or kinds == ["noun"])
+    completed = []
+    for before in previous[-2:]:
+        verb = max((index for index, word in enumerate(before) if word.kind in ("verb", "want")), default=None)
+        if verb is None:
+            continue
+        if kinds[0] == "verb" and before[-1].kind == "verb":
+            completed += [before + clause[1:], before[:-1] + clause]
+        elif kinds[0] == "verb" and before[0].kind in ("negation", "question"):
+            completed.append([before[0], *clause])
+        elif is_only_a_noun and not any(word.kind in _PREPOSITIONS for word in before[verb:]):
+            completed.append(before[: verb + 1] + clause)
+    return completed or [clause]
 
 
 def is_question(clause: Clause) -> bool:
@@ -90,9 +96,9 @@ def _is_addressed_to_us(clause: Clause, verb: int) -> bool:
             return not (index + 1 < verb and clause[index + 1].text in ("needs", "wants") and word.kind == "noun")
         if word.kind == "want":
             is_wish = True
-        elif word.kind == "state" and not _describes_a_noun(clause[index:verb]):
+        if word.kind == "state" and not _describes_a_noun(clause[index:verb]):
             return False
-        elif index == verb - 1 and is_subject and _is_narrated(clause, verb):
+        if not is_wish and index == verb - 1 and is_subject and _is_narrated(clause, verb):
             return False
     return True
 

@@ -9,8 +9,8 @@ from functools import cached_property
 from handlers.skills.asks import Ask, asks
 from handlers.skills.skill import Skill
 from handlers.skills.spelling import Speller
-from handlers.skills.triggers import Lessons, content_terms, topics
-from handlers.skills.words import normalise
+from handlers.skills.triggers import Lessons, topics
+from handlers.skills.words import content_terms, normalise, split
 
 # A request stands at the start or the end of a long text; the middle is pasted material.
 _START_READ = 1500
@@ -39,7 +39,7 @@ class Matcher:
     def shortlist(self, text: str, limit: int) -> list[Skill]:
         """The most relevant skills first, then the rest, up to the limit."""
         relevance: dict[str, float] = defaultdict(float)
-        for term in dict.fromkeys(content_terms(_excerpt(text))):
+        for term in dict.fromkeys(content_terms(split(_excerpt(text)))):
             holders = self._holders.get(term, [])
             for lessons in holders:
                 rarity = math.log(1 + len(self._lessons) / len(holders))
@@ -51,20 +51,22 @@ class Matcher:
 
     def _asked_for(self, text: str) -> list[Skill]:
         by_verb: dict[tuple[int, int], Skill] = {}
-        for ask in asks(text):
+        for ask in asks(split(text)):
             if ask.verb not in by_verb and (skill := self._best_for(ask)):  # one verb asks for one thing
                 by_verb[ask.verb] = skill
         return list({skill.id: skill for _, skill in sorted(by_verb.items())}.values())
 
     def _best_for(self, ask: Ask) -> Skill | None:
         """Of the skills that an ask triggers, the one that it fits best. None if two fit equally."""
-        fit: dict[Lessons, tuple[bool, int, int]] = {}
+        fit: dict[Lessons, tuple[int, int, int]] = {}
         for topic in topics(ask):
             for lessons, qualifier, mentions in self._triggered.get((ask.action, topic), ()):
                 is_qualified = not qualifier or qualifier in ask.context
                 if is_qualified and not any(veto.covers(ask, topic) for veto in lessons.vetoes):
-                    named = len(lessons.name_terms & ask.context - {topic})
-                    fit[lessons] = max(fit.get(lessons, (False, 0, 0)), (bool(qualifier), named, mentions))
+                    speciality = lessons.specialities.get(topic, qualifier)
+                    narrowness = 0 if not speciality else 1 if speciality in ask.context else -1
+                    named = len((lessons.name_terms & ask.context) - {topic})
+                    fit[lessons] = max(fit.get(lessons, (-1, 0, 0)), (narrowness, named, mentions))
         best = max(fit.values(), default=None)
         winners = [lessons.skill for lessons in fit if fit[lessons] == best]
         return winners[0] if len(winners) == 1 else None
@@ -80,7 +82,7 @@ class Matcher:
 
     @cached_property
     def _speller(self) -> Speller:
-        return Speller([*_COMMON_VERBS, *(noun for lessons in self._lessons for noun in lessons.spellings)])
+        return Speller([*_COMMON_VERBS, *(noun for lessons in self._lessons for noun in lessons.spellings())])
 
 
 def _excerpt(text: str) -> str:

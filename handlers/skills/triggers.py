@@ -1,17 +1,18 @@
 """Learns from a skill's name, description and examples which asks should start it."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from handlers.skills.asks import ITSELF, TITLE, UNKNOWN, WANT, Ask, asks
 from handlers.skills.skill import Skill
-from handlers.skills.words import JOBS, VAGUE, Word, normalise, split, stem, terms
+from handlers.skills.words import JOBS, VAGUE, Word, content_terms, normalise, split, stem, terms
 
 _LONGEST_TEXT = 400
 _MOST_EXAMPLES = 100
-_NAME_WEIGHT = 5
+_NAME_WEIGHT = 5  # a word in the name counts as this many examples
 _JOB_TOPICS = frozenset(stem(job) for job in JOBS)
 _MAKING = ("make", "build", "write", "compile")
 # The actions in a request that a skill answers to, by the action that it showed.
@@ -23,8 +24,9 @@ _ANSWERS_TO = {
     WANT: (*_MAKING, WANT, TITLE),
     "look": ("look", WANT, TITLE),
 }
-_WHEN_TO_USE = re.compile(r"\b(?:use )?(?:this skill |this |it )?when(?:ever)? (?:the |a )?user\b|当用户|用于|适用于")
+_WHEN_TO_USE = re.compile(r"\b(?:use )?(?:this skill |this |it )?when(?:ever)? (?:the |a )?user\b|当用户|适?用于")
 _WHEN_NOT_TO_USE = re.compile(r"(?:\bdo not|\bdon't|\bnot for|不适用|不要用)[^.。]*")
+_NAME_BREAK = re.compile(r"(?<=[一-鿿]) (?=[a-z])|(?<=[a-z]) (?=[一-鿿])|\b(?:builder|maker|writer)\b|\.md$")
 
 
 class Trigger(NamedTuple):
@@ -39,7 +41,7 @@ class Veto(NamedTuple):
     action: str
     topic: str
     fronted: bool
-    telling_terms: frozenset[str]  # those that nothing else in the skill has
+    telling_terms: frozenset[str]  # those that the skill uses nowhere else
 
     def covers(self, ask: Ask, topic: str) -> bool:
         if topic != self.topic:
@@ -54,78 +56,109 @@ class Lessons:
 
     def __init__(self, skill: Skill) -> None:
         self.skill = skill
-        name = _prepared(skill.name.removesuffix(".md"))
-        description = _WHEN_TO_USE.sub(",", _WHEN_NOT_TO_USE.sub("", _prepared(skill.description)))
-        examples = [_prepared(example) for example in skill.examples[:_MOST_EXAMPLES]]
+        name = split(_NAME_BREAK.sub(",", _prepared(skill.name)))
+        description = split(_WHEN_TO_USE.sub(",", _WHEN_NOT_TO_USE.sub("", _prepared(skill.description))))
+        examples = [split(_prepared(example)) for example in skill.examples[:_MOST_EXAMPLES]]
+        self.words = [word for words in (name, description, *examples) for word in words]
         self.name_terms = frozenset(content_terms(name))
-        shown = [ask for example in examples for ask in asks(example)]
-        described = asks(description)
-        self.triggers = _triggers(name, described, shown)
-        self.terms = frozenset(term for text in (name, description, *examples) for term in content_terms(text))
+        self.terms = Counter(content_terms(self.words))
+        named = asks(name)
+        # A "wedding site" skill leaves other sites to a rival, if it has one.
+        self.specialities = {topic: before for topic, before in (_last_two(ask.thing) for ask in named) if before}
+        self._shown = [ask for example in examples for ask in self._main_asks(example)]
+        self.triggers = self._triggers(named, self._main_asks(description))
+
+    @cached_property
+    def vetoes(self) -> set[Veto]:
+        return {veto for text in self.skill.counterexamples[:_MOST_EXAMPLES] for veto in self._vetoes(text)}
+
+    def spellings(self) -> Iterator[str]:
+        """The skill's topics as they are written, for mending typos."""
         topic_set = {trigger.topic for trigger in self.triggers} - VAGUE
-        english = [word.text for ask in shown + described for word in ask.thing if stem(word.text) in topic_set]
-        self.spellings = sorted({*english, *(topic for topic in topic_set if not topic.isascii())})
-        self._shown_forms = {(ask.action, topic, ask.fronted) for ask in shown for topic in topics(ask)}
-        self.vetoes = [veto for text in skill.counterexamples[:_MOST_EXAMPLES] for veto in self._vetoes(text)]
+        for word in self.words:
+            if word.kind == "noun":
+                yield from (term if word.is_chinese else word.text for term in terms(word) if term in topic_set)
+
+    def _main_asks(self, words: list[Word]) -> list[Ask]:
+        """One ask for each verb: "send a fax to my boss" is about faxes, not bosses."""
+        by_verb: dict[tuple[int, int], list[Ask]] = defaultdict(list)
+        for ask in asks(words):
+            if ask.action not in (TITLE, "tell", "say"):
+                by_verb[ask.verb].append(ask)
+        return [max(rivals, key=self._centrality) for rivals in by_verb.values()]
+
+    def _centrality(self, ask: Ask) -> tuple[bool, int]:
+        topic = terms(ask.thing[-1])[-1]
+        return topic not in VAGUE, self.terms[topic]
+
+    def _triggers(self, named: Sequence[Ask], described: Sequence[Ask]) -> Counter[Trigger]:
+        """Each trigger, with how often the skill speaks of it."""
+        taught = Counter([*_triggers_of(self._shown), *_without_asides(_triggers_of(described))])
+        makes_things = any(trigger.action in _MAKING for trigger in taught)
+        nouns = self.name_terms | {trigger.topic for trigger in taught if trigger.action not in (ITSELF, UNKNOWN)}
+        for trigger, mentions in list(taught.items()):
+            is_its_job = trigger.topic in _JOB_TOPICS and (mentions > 1 or not makes_things)
+            if trigger.action == ITSELF and not is_its_job and trigger.topic not in nouns:
+                del taught[trigger]  # only a step on the way: "summarises the week and writes a report"
+        jobs = [Trigger(ITSELF, job) for job in _JOB_TOPICS & self.name_terms]
+        for trigger in jobs or list(_named_triggers(named, list(taught))):
+            taught[trigger] += _NAME_WEIGHT
+        return _with_synonymous_actions(taught)
 
     def _vetoes(self, counterexample: str) -> Iterator[Veto]:
-        text = _prepared(counterexample)
-        for ask in asks(text):
-            telling_terms = (ask.context & set(content_terms(text))) - self.terms
+        words = split(_prepared(counterexample))
+        unshared = set(content_terms(words)) - self.terms.keys()
+        shown_forms = {(ask.action, topic, ask.fronted) for ask in self._shown for topic in topics(ask)}
+        for ask in asks(words):
             for topic in topics(ask):
+                # A pair of characters that overlaps the topic is no word.
+                telling = {term for term in unshared & ask.context if term.isascii() or not set(term) & set(topic)}
                 is_trigger = any(trigger[:2] == (ask.action, topic) for trigger in self.triggers)
-                if is_trigger and (telling_terms or (ask.action, topic, ask.fronted) not in self._shown_forms):
-                    apart = (term for term in telling_terms if term.isascii() or not set(term) & set(topic))
-                    yield Veto(ask.action, topic, ask.fronted, frozenset(apart))
-
-
-def content_terms(text: str) -> list[str]:
-    """The nouns and jobs of a normalised text."""
-    words = split(text)
-    nouns = [term for word in words if word.kind == "noun" for term in terms(word)]
-    return nouns + [stem(word.action) for word in words if word.action in JOBS]
+                if is_trigger and (telling or (ask.action, topic, ask.fronted) not in shown_forms):
+                    yield Veto(ask.action, topic, ask.fronted, frozenset(telling))
 
 
 def topics(ask: Ask) -> Iterator[str]:
     """What the ask may be about: its last noun, or an earlier one if the rest could be the start of a new phrase."""
-    last_terms = terms(ask.thing[-1])
-    yield last_terms[-1]
-    if ask.action == TITLE or last_terms[-1] in VAGUE:
+    last = terms(ask.thing[-1])[-1]
+    yield last
+    if ask.action == TITLE or last in VAGUE:
         return
-    for word, following in zip(ask.thing, [*ask.thing[1:], None], strict=True):
-        runs_on = following is None or following.is_chinese or following.text.endswith(("ing", "ed"))
-        if runs_on or word.is_chinese or ask.action == "send":
+    for word, following in zip(ask.thing, [*ask.thing[1:], ask.thing[-1]], strict=True):
+        if word.is_chinese or following.is_chinese or following.text.endswith(("ing", "ed")) or ask.action == "send":
             own = terms(word)
-            yield from (term for index, term in enumerate(own) if not VAGUE.intersection(own[index + 2 : index + 3]))
+            yield from (term for index, term in enumerate(own) if VAGUE.isdisjoint(own[index + 2 : index + 3]))
 
 
 def _prepared(text: str) -> str:
     return normalise(text[:_LONGEST_TEXT])
 
 
-def _triggers(name: str, described: Sequence[Ask], shown: Sequence[Ask]) -> Counter[Trigger]:
-    """Each trigger, with how often the skill speaks of it."""
-    name_terms = set(content_terms(name))
-    taught = Counter(trigger for ask in shown if (trigger := _trigger(ask)))
-    taught.update(_described_triggers(described))
-    makes_things = any(trigger.action in _MAKING for trigger in taught)
-    nouns = {trigger.topic for trigger in taught if trigger.action not in (ITSELF, UNKNOWN)}
-    for trigger, mentions in list(taught.items()):
-        is_its_job = trigger.topic in _JOB_TOPICS and (mentions > 1 or not makes_things)
-        if trigger.action == ITSELF and not (is_its_job or trigger.topic in nouns | name_terms):
-            del taught[trigger]  # only a step on the way: "summarises the week and writes a report"
-    for trigger in _named_triggers(name, list(taught)):
-        taught[trigger] += _NAME_WEIGHT
-    return _with_synonymous_actions(taught)
+def _triggers_of(shown: Sequence[Ask]) -> list[Trigger]:
+    triggers = []
+    for ask in shown:
+        topic, qualifier = _head(ask.thing)
+        if ask.action != UNKNOWN:
+            triggers.append(Trigger(ask.action, topic, qualifier))
+        elif ask.opening not in ("", topic):  # probably the verb, as in "压缩图片": the two must come together
+            triggers.append(Trigger(UNKNOWN, topic, ask.opening))
+    return triggers
 
 
-def _named_triggers(name: str, taught: Sequence[Trigger]) -> Iterator[Trigger]:
-    """A name seldom has a verb, so it borrows the skill's actions. One that shows none is taken to look things up."""
-    jobs = sorted(_JOB_TOPICS.intersection(content_terms(name)))
-    yield from (Trigger(ITSELF, job) for job in jobs)
+def _without_asides(described: list[Trigger]) -> list[Trigger]:
+    """A description also tells of inputs and side effects, which nobody asks for."""
+    first, rest = described[:1], [each for each in described[1:] if each.qualifier or each.topic not in VAGUE]
+    if any(each.action in _MAKING for each in first + rest):
+        first = [each for each in first if each.action != "look"]
+        rest = [each for each in rest if each.action in (*_MAKING, WANT)]
+    return first + rest
+
+
+def _named_triggers(named: Sequence[Ask], taught: Sequence[Trigger]) -> Iterator[Trigger]:
+    """A name seldom has a verb, so it borrows the skill's. A skill that shows none is taken to look things up."""
     known = [trigger for trigger in taught if trigger.action != UNKNOWN]
-    for ask in asks(name):
-        if jobs or ask.action == ITSELF:
+    for ask in named:
+        if ask.action == ITSELF:
             continue
         topic, qualifier = _head(ask.thing)
         actions = [each.action for each in known if each.topic == topic]
@@ -138,38 +171,24 @@ def _named_triggers(name: str, taught: Sequence[Trigger]) -> Iterator[Trigger]:
         yield from (Trigger(action, topic, qualifier) for action in dict.fromkeys(actions))
 
 
-def _described_triggers(described: Sequence[Ask]) -> list[Trigger]:
-    """A description also tells of inputs and side effects, which nobody asks for."""
-    found = [trigger for ask in described if (trigger := _trigger(ask))]
-    found = found[:1] + [each for each in found[1:] if each.qualifier or each.topic not in VAGUE]
-    if any(each.action in _MAKING for each in found):
-        return [
-            each for each in found if each.action in (*_MAKING, WANT) or (each is found[0] and each.action != "look")
-        ]
-    return found
-
-
-def _trigger(ask: Ask) -> Trigger | None:
-    topic, qualifier = _head(ask.thing)
-    if ask.action == UNKNOWN:
-        # The first word is probably the verb, as in "压缩图片": the two must come together.
-        return Trigger(UNKNOWN, topic, ask.opening) if ask.opening not in ("", topic) else None
-    return None if ask.action in (TITLE, "tell", "say") else Trigger(ask.action, topic, qualifier)
-
-
 def _head(thing: Sequence[Word]) -> tuple[str, str]:
     """The last noun of a phrase, and the one before it if the last is vague."""
+    topic, before = _last_two(thing)
+    return topic, before if topic in VAGUE else ""
+
+
+def _last_two(thing: Sequence[Word]) -> tuple[str, str]:
     found = [term for word in thing for term in terms(word)]
-    step = 3 if len(thing[-1].text) >= 4 and thing[-1].is_chinese else 2
-    return found[-1], found[-step] if found[-1] in VAGUE and len(found) >= step else ""
+    step = 3 if thing[-1].is_chinese and len(thing[-1].text) >= 4 else 2  # Chinese terms overlap
+    return found[-1], found[-step] if len(found) >= step else ""
 
 
 def _with_synonymous_actions(taught: Counter[Trigger]) -> Counter[Trigger]:
-    # What can be sent is never started by its name alone, or by a loose verb: that would be acting outwardly on a guess.
+    # What can be sent is never started by its name alone, or by a loose verb: that would be acting on a guess.
     sent = {trigger.topic for trigger in taught if trigger.action == "send"}
     triggers: Counter[Trigger] = Counter()
-    for trigger, mentions in taught.items():
-        for action in _ANSWERS_TO.get(trigger.action, (trigger.action,)):
-            if action == trigger.action or action not in (TITLE, "compile") or trigger.topic not in sent:
-                triggers[trigger._replace(action=action)] += mentions
+    for (shown, topic, qualifier), mentions in taught.items():
+        for action in _ANSWERS_TO.get(shown, (shown,)):
+            if action == shown or action not in (TITLE, "compile") or topic not in sent:
+                triggers[Trigger(action, topic, qualifier)] += mentions
     return triggers

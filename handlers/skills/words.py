@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -26,7 +26,7 @@ class Word(NamedTuple):
 def stem(word: str) -> str:
     """Just enough for "invoices" to meet "invoice", "weekly" "week", and "making" "make"."""
     word = re.sub(r"(?<=\w{3})(?:'s|(?<![su])s|ing|ly)$", "", word)
-    return re.sub(r"(?<=\w{3})(?:ie|e|y)$", "", word)
+    return word if len(word) < 4 else re.sub("y$", "i", word.removesuffix("e"))
 
 
 def _listed_words() -> Iterator[Word]:
@@ -54,8 +54,8 @@ _WEAK_VERBS = {
     for action, verbs in LANGUAGE["weak_verbs"].items()
     for verb in verbs.split()
 }
-_MEASURE = re.compile("一?[个封份](?!人(?!主))|一下|一个")
-_PHRASE_OPENERS = frozenset(text.partition("_")[0] for text in LISTED if "_" in text)
+_MEASURE = re.compile("一?[个封份张](?!人(?!主))|一下|一个")
+_PHRASE_OPENERS = frozenset("_".join(text.split("_")[:2]) for text in LISTED if "_" in text)
 _WORD_OPENERS = frozenset(text[0] for text in LISTED) | _WEAK_VERBS.keys()
 _QUOTATION = re.compile(r'“[^“”]*+”|「[^「」]*+」|《[^《》]*+》|"[^"]*+"')
 _TOKEN = re.compile(
@@ -63,12 +63,13 @@ _TOKEN = re.compile(
     r"|(?P<url>https?://[!-~]++|[a-z0-9-]{1,63}+(?:\.[a-z0-9]++)++)"
     r"|[a-z0-9]++(?:'[a-z]++)?|[一-鿿]++|(?P<gap>(?<=[一-鿿]) ++(?=[一-鿿]))|[\n?&、/,:()—.!;。]"
 )
+_HYPHEN_AFTER_A_LETTER = re.compile(r"-(?<=\b[a-z]-)(?=[a-z])", re.ASCII)  # e-book, t-shirt
 _DETERMINERS = ("article", "definite")
 
 
 def normalise(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
-    return re.sub(r"\b([a-z])-(?=[a-z])", r"\1", text, flags=re.ASCII)  # e-book, t-shirt
+    return _HYPHEN_AFTER_A_LETTER.sub("", text)
 
 
 def split(text: str) -> list[Word]:
@@ -79,8 +80,9 @@ def split(text: str) -> list[Word]:
         if token.lastgroup is None and token[0] < "一":
             english.append(token[0])
             continue
-        words += _english(english)
-        english = []
+        if english:
+            words += _english(english)
+            english = []
         match token.lastgroup:
             case "address":
                 words.append(Word("address", ADDRESS))
@@ -93,19 +95,29 @@ def split(text: str) -> list[Word]:
     return [word for word in words + _english(english) if word.kind != "filler"]
 
 
-def terms(word: Word) -> list[str]:
+@lru_cache(maxsize=4096)
+def terms(word: Word) -> tuple[str, ...]:
     """What to look a noun up by. Chinese has no spaces, so every pair of characters may be a word."""
     if word.is_chinese:
-        return [word.text[start : start + 2] for start in range(max(1, len(word.text) - 1))]
-    return [stem(word.text)]
+        return tuple(word.text[start : start + 2] for start in range(max(1, len(word.text) - 1)))
+    return (stem(word.text),)
+
+
+def content_terms(words: Iterable[Word]) -> Iterator[str]:
+    """The terms of the nouns and jobs among these words."""
+    for word in words:
+        if word.kind == "noun":
+            yield from terms(word)
+        elif word.action in JOBS:
+            yield stem(word.action)
 
 
 def _english(tokens: list[str]) -> list[Word]:
     words = []
     start = 0
     while start < len(tokens):
-        longest = 4 if tokens[start] in _PHRASE_OPENERS else 1
-        for length in range(longest, 0, -1):
+        pair = "_".join(tokens[start : start + 2])
+        for length in (4, 3, 2, 1) if pair in _PHRASE_OPENERS else (1,):
             if word := LISTED.get("_".join(tokens[start : start + length])):
                 break
         words.append(word or Word("noun", tokens[start]))
@@ -154,7 +166,9 @@ def _is_part_of_a_noun(words: list[Word], verb: int) -> bool:
         return False
     if words[verb - 1].kind == "article":
         return True
-    return words[verb - 1].kind == "noun" and words[verb].action in (words[verb].text, "recommend", "buy", "book")
+    is_loose_verb = words[verb].action in (words[verb].text, "recommend", "buy", "book")
+    is_not_needed = len(words[verb + 1].text) == 1 or any(word.kind in ("verb", "want") for word in words[:verb])
+    return words[verb - 1].kind == "noun" and is_loose_verb and is_not_needed
 
 
 def _listed_at(run: str, start: int) -> Word | None:
