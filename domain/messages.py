@@ -1,0 +1,129 @@
+"""Everything that the product says to a user, in Chinese and in English. An error's code is its key here."""
+
+from typing import NamedTuple
+
+from domain.text import Language
+
+_CATALOGUE: dict[str, tuple[str, str]] = {
+    # Replies
+    "system_name": ("iBBot 智能代理系统", "iBBot agent system"),
+    "request_accepted": ("请求已接收，正在处理", "Request received, and being processed"),
+    "task_cancelled": ("任务已取消", "The task was cancelled"),
+    "preferences_updated": ("用户偏好已更新", "Preferences updated"),
+    "recorded_preference": ("好的，已记下：{summary}", "Noted: {summary}"),
+    "recorded_request": (
+        "目前没有能处理这个请求的技能，所以没有执行，已为你记录下来：{summary}",
+        "No installed skill covers this, so nothing was done. Your request is recorded: {summary}",
+    ),
+    "recorded_chat": (
+        "收到。告诉我你想做什么就好，比如“帮我创建一个网站”。",
+        'Got it. Just tell me what you would like done, such as "build me a website".',
+    ),
+    "plan": ("依次使用技能：{skills}", "Use these skills in turn: {skills}"),
+    "time_unknown": ("未知", "unknown"),
+    # How work goes wrong
+    "failed": ("处理失败: {reason}", "Failed: {reason}"),
+    "warnings": ("注意：", "Please note:"),
+    "tool_refused": ("{tool} 被拒绝：{reason}", "{tool} was refused: {reason}"),
+    "tool_failed": ("{tool} 失败：{reason}", "{tool} failed: {reason}"),
+    "timed_out": ("任务超时（{limit}）", "The task timed out after {limit}"),
+    "gave_up": ("连续 {tries} 次尝试都没有进展，已放弃（{reason}）", "Gave up after {tries} tries in a row ({reason})"),
+    "too_many_steps": ("模型用了 {limit} 步仍未完成", "The model had not finished after {limit} steps"),
+    "needs_model": (
+        "这个任务需要模型才能执行（没有 entry 脚本的技能：{skill}）。请设置 IBBOT_MODEL",
+        "This task needs a model (skills with no entry script: {skill}). Set IBBOT_MODEL",
+    ),
+    "entry_failed": ("技能 {skill} 的脚本失败：{reason}", "The script of {skill} failed: {reason}"),
+    "unknown_skill": ("没有这个技能：{skill}", "There is no skill {skill}"),
+    "unusable_skill": ("技能 {skill} 不可用：{problem}", "The skill {skill} cannot be used: {problem}"),
+    "skills_too_long": ("这些技能合计超过 {limit} 个字符", "These skills hold more than {limit} characters together"),
+    "model_unreachable": (
+        "无法连接模型，请检查 OPENAI_BASE_URL",
+        "The model cannot be reached. Check OPENAI_BASE_URL",
+    ),
+    "model_timed_out": ("模型在 {limit}内没有回答", "The model did not answer within {limit}"),
+    "model_error": ("模型返回错误 {status}：{reason}", "The model answered with error {status}: {reason}"),
+    "model_refused": ("模型拒绝回答：{reason}", "The model refused: {reason}"),
+    "model_not_compatible": (
+        "模型的回复不是 Chat Completions 格式：{sample}",
+        "The model's reply is not a chat completion: {sample}",
+    ),
+    "model_nonsense": (
+        "模型连续两次给出无法使用的回答（{problem}）：{sample}",
+        "The model twice gave an answer that cannot be used ({problem}): {sample}",
+    ),
+    # Bad requests
+    "missing_input": ("用户ID和输入内容不能为空", "user_id and input must not be empty"),
+    "missing_instruction": ("用户ID和指令不能为空", "user_id and instruction must not be empty"),
+    "missing_user_id": ("用户ID不能为空", "user_id must not be empty"),
+    "missing_task_id": ("任务ID不能为空", "task_id must not be empty"),
+    "invalid_request": ("请求参数有误：{problem}", "The request is not valid: {problem}"),
+    "invalid_json": ("请求体不是有效的 JSON：{problem}", "The body is not valid JSON: {problem}"),
+    "invalid_text": ("文本不能包含 NUL 或无效的 Unicode", "Text must not hold NUL or invalid Unicode"),
+    "text_too_long": ("一段文本不能超过 {limit} 个字符", "One text must not be longer than {limit} characters"),
+    "invalid_email": ("邮箱格式不正确", "That is not an email address"),
+    "body_too_large": ("请求体不能超过 1 MiB", "The body must not be larger than 1 MiB"),
+    "metadata_too_deep": ("元数据不能超过 {limit} 层", "Metadata must not be more than {limit} levels deep"),
+    "metadata_too_large": ("元数据合计不能超过 1 MiB", "A user's metadata must not be larger than 1 MiB in all"),
+    "bad_preference_file": ("第 {line} 行：{reason}", "line {line}: {reason}"),
+    "not_found": ("没有这个地址", "There is nothing at this address"),
+    "method_not_allowed": ("这个地址不支持该请求方法", "This address does not take that method"),
+    "task_not_found": ("任务不存在", "The task does not exist"),
+    "task_ended": ("任务已结束（{status}）", "The task has already ended ({status})"),
+    "idempotency_key_reused": (
+        "这个 Idempotency-Key 已用于另一个请求",
+        "This Idempotency-Key was used for a different request",
+    ),
+    # Access
+    "missing_token": ("请提供访问令牌：Authorization: Bearer …", "Send a token: Authorization: Bearer …"),
+    "invalid_token": ("令牌无效或已过期", "The token is not valid, or has expired"),
+    "forbidden": ("角色 {role} 无权执行此操作", "The role {role} may not do this"),
+    "task_forbidden": ("无权访问此任务", "You may not access this task"),
+    "reserved_user_id": ("以 agent: 开头的用户ID仅供智能体使用", "User ids that start with agent: belong to agents"),
+    "registration_closed": ("注册已关闭", "Registration is closed"),
+    "phone_taken": ("该手机号已注册", "This phone number is already registered"),
+    "bad_phone": ("手机号格式不正确", "That is not a phone number"),
+    "bad_password": ("密码长度应为 {least} 到 {most} 个字符", "A password has {least} to {most} characters"),
+    "wrong_password": ("手机号或密码错误", "Wrong phone number or password"),
+    "too_many_logins": ("登录失败次数过多，请 5 分钟后再试", "Too many failed logins. Try again in 5 minutes"),
+    "daily_limit": ("今天的 {limit} 次请求已用完，请明天再试", "Today's {limit} requests are used up"),
+    "account_not_found": ("没有用这个手机号注册的账号", "No account is registered with this phone number"),
+    "token_not_found": ("没有名为 {name} 的令牌", "There is no token named {name}"),
+    "not_a_login": (
+        "API 令牌不能登出，请用 ibbot token NAME --revoke",
+        "An API token cannot log out. Use: ibbot token NAME --revoke",
+    ),
+    "bad_token_name": (
+        "令牌名最多 64 个字符，只能包含字母、数字和 _.@+-",
+        "A token's name has up to 64 letters, digits and _.@+-",
+    ),
+    # Outages
+    "overloaded": ("服务器繁忙，请稍后重试", "The server is busy. Try again shortly"),
+    "database_unavailable": ("数据库暂时不可用，请稍后重试", "The database is unavailable. Try again shortly"),
+    "disk_full": ("磁盘已满，请求没有保存", "The disk is full, and the request was not saved"),
+    "outcome_unknown": (
+        "提交时数据库中断，结果未知。请用同一个 Idempotency-Key 重试",
+        "The database went away in mid-commit, and the outcome is unknown. Retry with the same Idempotency-Key",
+    ),
+    "internal_error": ("处理失败: {reason}", "Failed: {reason}"),
+}
+
+
+class Duration(NamedTuple):
+    seconds: float
+    in_minutes: bool = False  # 300分钟 rather than 5小时
+
+    def words(self, language: Language) -> str:
+        if 0 < self.seconds < 1:
+            return f"{self.seconds:g}{'秒' if language == 'zh' else 's'}"
+        minutes, seconds = divmod(int(self.seconds), 60)
+        hours, minutes = (0, minutes) if self.in_minutes else divmod(minutes, 60)
+        days, hours = divmod(hours, 24)
+        units = ("天", "小时", "分钟", "秒") if language == "zh" else ("d", "h", "m", "s")
+        parts = [f"{count}{unit}" for count, unit in zip((days, hours, minutes, seconds), units, strict=True) if count]
+        return ("" if language == "zh" else " ").join(parts[:2]) or f"0{units[-1]}"
+
+
+def say(code: str, language: Language, **details: object) -> str:
+    worded = {name: value.words(language) if isinstance(value, Duration) else value for name, value in details.items()}
+    return _CATALOGUE[code][language == "en"].format(**worded)

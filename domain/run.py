@@ -1,0 +1,181 @@
+"""An rtagent task, or run: skills at work on one instruction. Its events are the journal that it resumes from."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from domain.aggregate import Aggregate
+from domain.errors import Conflict
+from domain.events import Event
+from domain.messages import say
+from domain.moments import Moment
+from domain.text import Language, clipped
+from domain.usage import Calls
+from domain.work import Job, WorkClaimed, WorkReleased
+
+RUN = "run"
+
+RunStatus = Literal["processing", "running", "executing", "completed", "failed", "cancelled"]
+Outcome = Literal["ok", "refused", "failed", "unknown"]
+
+ACTIVE_RUN_STATUSES: tuple[RunStatus, ...] = ("processing", "running", "executing")
+
+
+class SavedFile(Struct, frozen=True, gc=False):
+    hash: str
+    size: int
+
+
+class ToolCall(Struct, frozen=True, gc=False):
+    id: str
+    name: str
+    arguments: str  # as the model wrote them, which may not be JSON
+
+
+class Liked(Struct, frozen=True, gc=False):
+    summary: str
+    category: str
+
+
+class Profile(Struct, frozen=True):
+    """A user's preferences, as a run is told them."""
+
+    email: str | None = None
+    address: str | None = None
+    metadata: dict[str, Any] = {}
+    notes: tuple[Liked, ...] = ()
+
+
+class RunRequested(Event, frozen=True, kw_only=True, tag="run.requested"):
+    instruction: str
+    request: str  # the person's own words within the instruction
+    skills: tuple[str, ...]
+    s_id: str | None
+    language: Language
+    outward: bool
+    link_secret: str  # makes the address of its files unguessable
+    requirements: tuple[str, ...] = ()
+    parent: str | None = None  # the stream that waits for its result
+    after: str | None = None  # an unfinished run whose result it changes
+
+
+class RunBriefed(Event, frozen=True, kw_only=True, tag="run.briefed"):
+    """All that the run was given to go on."""
+
+    by: str
+    skills: dict[str, str]  # each skill's id, and the document that holds its text
+    tools: tuple[str, ...]
+    profile: Profile
+    earlier: tuple[str, ...]  # the session's latest tasks, by reference, so that each can be erased alone
+    files: dict[str, SavedFile]
+
+
+class ModelAnswered(Event, frozen=True, tag="run.model_answered"):
+    content: str
+    tool_calls: tuple[ToolCall, ...]
+    reasoning: str | None = None  # some providers demand it back
+    calls: Calls = ()
+
+
+class ToolFinished(Event, frozen=True, tag="run.tool_finished"):
+    call_id: str
+    tool: str
+    outcome: Outcome
+    output: str
+    files: dict[str, SavedFile | None] = {}  # those that changed; null for one that went
+
+
+class RunCompleted(Event, frozen=True, tag="run.completed"):
+    text: str
+
+
+class RunFailed(Event, frozen=True, tag="run.failed"):
+    reason: str
+    calls: Calls = ()
+
+
+class RunCancelled(Event, frozen=True, tag="run.cancelled"):
+    pass
+
+
+class Run(Aggregate, frozen=True, kw_only=True):
+    kind = "run"
+
+    instruction: str = ""
+    request: str = ""
+    requirements: tuple[str, ...] = ()
+    skills: tuple[str, ...] = ()
+    s_id: str | None = None
+    language: Language = "zh"
+    outward: bool = False
+    link_secret: str = ""
+    parent: str | None = None
+    after: str | None = None
+    status: RunStatus = "processing"
+    started_at: Moment | None = None
+    progress: int = 0
+    open_calls: int = 0
+    files: dict[str, SavedFile] = {}
+    warnings: tuple[str, ...] = ()
+    text: str | None = None
+    error: str | None = None
+    calls: Calls = ()
+
+    def evolve(self, event: Event, at: Moment) -> Self:
+        match event:
+            case RunRequested():
+                return replace(self, **{field: getattr(event, field) for field in event.__struct_fields__})
+            case WorkClaimed():
+                return replace(self, status="running", started_at=self.started_at or at)
+            case WorkReleased():
+                return replace(self, status="processing")
+            case RunBriefed(files=files):
+                return replace(self, files=files)
+            case ModelAnswered(tool_calls=tool_calls, calls=calls):
+                return replace(self._with_open_calls(len(tool_calls)), calls=self.calls + calls)
+            case ToolFinished():
+                return self._after_tool(event)
+            case RunCompleted(text):
+                return replace(self, status="completed", progress=100, text=text)
+            case RunFailed(reason, calls):
+                return replace(self, status="failed", error=reason, calls=self.calls + calls)
+            case RunCancelled():
+                return replace(self, status="cancelled")
+        return self
+
+    def jobs(self) -> Iterable[Job]:
+        return (Job(RUN, after=self.after or ""),) if self.is_active else ()
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in ACTIVE_RUN_STATUSES
+
+    @property
+    def report(self) -> str:
+        """The result for a person. What went wrong is added by code, so no claim of success can hide it."""
+        if not self.warnings:
+            return self.text or ""
+        listed = "\n".join(f"- {warning}" for warning in self.warnings)
+        return f"{self.text}\n\n{say('warnings', self.language)}\n{listed}"
+
+    def _with_open_calls(self, count: int) -> Self:
+        return replace(self, open_calls=count, status="executing" if count else "running")
+
+    def _after_tool(self, event: ToolFinished) -> Self:
+        run = self._with_open_calls(max(0, self.open_calls - 1))
+        if event.files:
+            run = replace(run, files={name: file for name, file in (self.files | event.files).items() if file})
+        if event.outcome != "ok":
+            warning = say(f"tool_{event.outcome}", self.language, tool=event.tool, reason=clipped(event.output, 300))
+            run = replace(run, warnings=(*self.warnings, warning))
+        return run
+
+
+def cancel(run: Run) -> list[Event]:
+    if run.status == "cancelled":
+        return []
+    if not run.is_active:
+        raise Conflict("task_ended", status=run.status)
+    return [RunCancelled()]
