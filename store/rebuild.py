@@ -1,0 +1,163 @@
+"""Rebuilding views while the server runs: fill shadow tables, catch up, and swap under the lock."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+from typing import Any, NamedTuple, TypeVar
+
+from domain.aggregate import Aggregate
+from domain.erasure import StreamsErased
+from store.database import Database
+from store.storage import VERSIONS, Storage, Version
+from store.tables import Table
+from store.views import Projector, View
+
+T = TypeVar("T")
+
+PAGE = 4000
+MAX_SUSPECTS = 100_000
+CLOSE_ENOUGH = 500  # events left to catch up on while holding the lock
+SHADOW, TRASH = "shadow_", "trash_"
+
+Progress = Callable[[int, int], None]  # events done, events in all
+
+
+class Difference(NamedTuple):
+    view: str
+    key: str | int
+
+
+class Overtaken(Exception):
+    """Something was erased meanwhile, and the shadows may hold it."""
+
+
+class Rebuild:
+    def __init__(self, storage: Storage, views: Sequence[View[Any]]) -> None:
+        self._storage = storage
+        self._db = storage.db
+        self._projector = Projector(views)
+        mark = secrets.token_hex(4)
+        self._shadows = {view: view.named(f"{SHADOW}{mark}_{view.name}") for view in views}
+        self._position = 0
+
+    def fill(self, progress: Progress) -> None:
+        with self._db.locked() as head:
+            for shadow in self._shadows.values():
+                self._db.create(shadow)
+        self._position = head.position
+        state: Aggregate | None = None
+        last, done = ("", 0), 0
+        mapper, projector = self._storage.mapper, self._projector
+        while rows := self._storage.recorder.rows_by_stream(last, PAGE):
+            for row in rows:
+                if row[0] > head.position:
+                    continue
+                record = mapper.to_record(row)
+                if state and state.id != record.stream:
+                    projector.add_change(None, state)
+                    state = None
+                state = state.apply(record) if state else mapper.fold(None, [record])
+                projector.add_event(record)
+                done += 1
+            last = rows[-1][1:3]
+            self._write()
+            progress(done, head.position)
+        if state:
+            projector.add_change(None, state)
+        self._write()
+
+    def swap(self) -> None:
+        self._close_in()
+        with self._db.locked() as head:
+            self._follow(head.position)
+            self._projector.write(self._db, self._shadows)
+            existing = self._db.table_names()
+            for view, shadow in self._shadows.items():
+                if view.name in existing:
+                    self._db.query(f"ALTER TABLE {view.name} RENAME TO {TRASH}{shadow.name}")
+                self._db.query(f"ALTER TABLE {shadow.name} RENAME TO {view.name}")
+            self._db.change(VERSIONS, [Version(view.name, view.version) for view in self._shadows])
+
+    def differences(self) -> list[Difference]:
+        """Compares at leisure, while the live views move on; then looks again, under the lock, at what differed."""
+        suspects = {view: _differing(self._db, view, shadow) for view, shadow in self._shadows.items()}
+        self._close_in()
+        with self._db.locked() as head:
+            self._follow(head.position)
+            self._projector.write(self._db, self._shadows)
+            return [
+                Difference(view.name, key)
+                for view, keys in suspects.items()
+                for key in _differing(self._db, view, self._shadows[view], keys)
+            ]
+
+    def _close_in(self) -> None:
+        while self._db.head().position - self._position > CLOSE_ENOUGH:
+            self._follow(self._position + CLOSE_ENOUGH)
+            self._write()
+
+    def _follow(self, stop: int) -> None:
+        """Projects the events from where the shadows stand up to `stop`."""
+        records = self._storage.page(self._position, stop, limit=stop - self._position)
+        if any(isinstance(record.event, StreamsErased) for record in records):
+            raise Overtaken
+        mapper = self._storage.mapper
+        for _, history in self._storage.histories(list({record.stream for record in records})):
+            known = list(takewhile(lambda record: record.position <= stop, history))
+            seen = sum(record.position <= self._position for record in known)
+            before = mapper.fold(None, known[:seen])
+            if after := mapper.fold(before, known[seen:]):
+                self._projector.add_change(before, after)
+        for record in records:
+            self._projector.add_event(record)
+        self._position = stop
+
+    def _write(self) -> None:
+        with self._db.locked():
+            self._projector.write(self._db, self._shadows)
+
+
+def rebuild(storage: Storage, views: Sequence[View[Any]], progress: Progress = lambda done, total: None) -> None:
+    _with_shadows(storage, views, progress, Rebuild.swap)
+
+
+def check(
+    storage: Storage, views: Sequence[View[Any]], progress: Progress = lambda done, total: None
+) -> list[Difference]:
+    return _with_shadows(storage, views, progress, Rebuild.differences)
+
+
+def _with_shadows(
+    storage: Storage, views: Sequence[View[Any]], progress: Progress, finish: Callable[[Rebuild], T]
+) -> T:
+    while True:
+        try:
+            _drop_leftovers(storage.db)
+            work = Rebuild(storage, views)
+            work.fill(progress)
+            return finish(work)
+        except Overtaken:
+            continue
+        finally:
+            _drop_leftovers(storage.db)
+
+
+def _drop_leftovers(db: Database) -> None:
+    for name in db.table_names():
+        if name.startswith((SHADOW, TRASH)):
+            with db.locked():
+                db.query(f"DROP TABLE IF EXISTS {name}")
+
+
+def _differing(db: Database, live: Table[Any], shadow: Table[Any], among: list[Any] | None = None) -> list[Any]:
+    wanted = "count <> 0" if live.on_conflict == "add" else "1 = 1"  # a count that fell to zero is no count
+    parameters = [] if among is None else [among, among]
+    if parameters:
+        wanted += f" AND {db.among(live.key, live.columns[live.key])}"
+    keys: set[Any] = set()
+    for one, other in ((live, shadow), (shadow, live)):
+        extra = f"SELECT * FROM {one.name} WHERE {wanted} EXCEPT SELECT * FROM {other.name} WHERE {wanted}"
+        keys.update(
+            key for (key,) in db.query(f"SELECT {live.key} FROM ({extra}) AS e LIMIT {MAX_SUSPECTS}", *parameters)
+        )
+    return sorted(keys)

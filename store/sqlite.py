@@ -1,0 +1,143 @@
+"""SQLite: one file, one server, and admin commands beside it."""
+
+import fcntl
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any, ClassVar
+
+import msgspec
+from eventsourcing.persistence import IntegrityError
+from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteCursor, SQLiteDatastore
+
+from domain.errors import Unavailable
+from store.database import CommitLost, Database, ThreadConnections
+from store.recorder import ChainedRecorder
+from store.tables import ColumnType, R, Table
+
+ROWS_PER_STATEMENT = 128
+LOCK_SECONDS = 20
+WATCH_SECONDS = 0.2
+
+_PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "fullfsync = ON",  # on macOS a plain fsync leaves the data in the drive's cache
+    "cache_size = -16000",
+    "wal_autocheckpoint = 4000",
+    "journal_size_limit = 67108864",
+)
+_OUTAGES = {
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_READONLY,
+}
+
+
+class SqliteDatabase(SQLiteDatastore, Database):
+    types: ClassVar[dict[ColumnType, str]] = {"integer": "INTEGER", "text": "TEXT", "bytes": "BLOB"}
+    clock = "CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)"
+    is_shared = False
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(str(path), originator_id_type="text")
+        self.path = path
+        self.label = str(path)
+        if not path.exists():
+            path.touch(0o600)  # SQLite gives its other files the same mode
+        self._connections = ThreadConnections(self._connect)
+        self._turnstiles = ThreadConnections(lambda: os.open(f"{path}-turn", os.O_CREAT | os.O_RDWR, 0o600))
+
+    def query(self, sql: str, *parameters: object) -> list[Any]:
+        return self._run(sql, [msgspec.json.encode(p).decode() if isinstance(p, list) else p for p in parameters])
+
+    def change(self, table: Table[R], put: Sequence[R] = (), remove: Sequence[str | int] = ()) -> None:
+        if remove:
+            self.query(f"DELETE FROM {table.name} WHERE {self.among(table.key)}", list(remove))
+        # Many rows to a statement: each statement lets go of the GIL, and must then wait to get it back.
+        values, one_row = table.values(put), f"({','.join('?' * len(table.columns))})"
+        for start in range(0, len(values), ROWS_PER_STATEMENT):
+            rows = values[start : start + ROWS_PER_STATEMENT]
+            sql = f"INSERT INTO {table.name} VALUES {','.join([one_row] * len(rows))} {table.conflict_clause}"
+            self._run(sql, list(chain.from_iterable(rows)))
+
+    def among(self, column: str, kind: ColumnType = "text") -> str:
+        return f"{column} IN (SELECT value FROM json_each(?))"
+
+    def table_names(self) -> set[str]:
+        return {name for (name,) in self.query("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+    def watch(self, on_commit: Callable[[], None], stopping: threading.Event) -> None:
+        while not stopping.wait(WATCH_SECONDS):
+            on_commit()
+
+    def disconnect(self) -> None:
+        for connection in self._connections.drain():
+            connection.close()
+        for turnstile in self._turnstiles.drain():
+            os.close(turnstile)
+
+    @contextmanager
+    def transaction(self, *, commit: bool) -> Iterator[SQLiteCursor]:
+        """Gives the library this thread's connection, so that it reads inside our transaction."""
+        cursor = self._connections.get().cursor()
+        cursor.row_factory = sqlite3.Row
+        yield SQLiteCursor(cursor)
+
+    def _lock(self, then: str) -> list[Any]:
+        # SQLite's lock has no queue, so a busy server would starve an admin command. Whoever holds this goes next.
+        turnstile = self._turnstiles.get()
+        fcntl.flock(turnstile, fcntl.LOCK_EX)
+        try:
+            self._run("BEGIN IMMEDIATE")
+        finally:
+            fcntl.flock(turnstile, fcntl.LOCK_UN)
+        return self._run(then)
+
+    def _begin_snapshot(self) -> None:
+        self._run("BEGIN")
+
+    def _commit(self) -> None:
+        try:
+            self._run("COMMIT")
+        except Unavailable as outage:
+            raise CommitLost from outage
+
+    def _rollback(self) -> None:
+        connection = self._connections.peek()
+        if connection and connection.in_transaction:
+            self._run("ROLLBACK")
+
+    def _table_options(self, table: Table[Any]) -> str:
+        return "WITHOUT ROWID" if table.is_narrow and table.columns[table.key] == "text" else ""
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self.path, timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=512
+        )
+        for pragma in _PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
+        return connection
+
+    def _run(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+        try:
+            return self._connections.get().execute(sql, parameters).fetchall()
+        except sqlite3.IntegrityError as error:
+            raise IntegrityError(error) from error
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF in _OUTAGES:
+                full = error.sqlite_errorcode == sqlite3.SQLITE_FULL
+                raise Unavailable("disk_full" if full else "database_unavailable") from error
+            raise
+
+
+class SqliteRecorder(ChainedRecorder, SQLiteApplicationRecorder):
+    def __init__(self, db: SqliteDatabase) -> None:
+        SQLiteApplicationRecorder.__init__(self, db)
+        self.db = db
