@@ -1,0 +1,101 @@
+"""Keeps a Markdown file for each user in step with their preferences. A file that is not ours is never overwritten."""
+
+import asyncio
+import logging
+import re
+import time
+import zlib
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+import anyio
+
+from domain.preferences import PreferenceNoted, PreferencesImported, PreferencesUpdated
+from handlers.loops import repeat
+from projections import preferences
+from projections.preference_file import render
+from projections.preferences import UserPreferences
+from store.log import Log
+from store.writer import News
+
+SET_ASIDE = "set-aside"
+CHECKPOINT = ".position"
+USERS_AT_ONCE = 500
+REST_PER_SECOND_OF_WORK = 9  # under load, many changes then share one write
+LONGEST_REST = 3.0
+
+_CHANGES = (PreferencesUpdated, PreferenceNoted, PreferencesImported)
+_SEAL = b"\n<!-- Written by ibbot (%08x). To keep an edit, run: ibbot import-prefs FILE -->\n"
+_SEAL_LENGTH = len(_SEAL % 0)
+
+logger = logging.getLogger(__name__)
+
+
+class PreferenceMirror:
+    def __init__(self, log: Log, folder: Path) -> None:
+        self._log = log
+        self._folder = folder
+        self._wake = asyncio.Event()
+        self._position = 0
+
+    async def run(self) -> None:
+        with suppress(OSError, ValueError):
+            saved = int(await anyio.Path(self._folder, CHECKPOINT).read_text())
+            self._position = saved if saved <= self._log.position else 0
+        self._wake.set()
+        with self._log.listening(self._on_news):
+            await repeat(self._catch_up, pause_after_error=10)
+
+    def _on_news(self, news: News) -> None:
+        if not self._wake.is_set() and any(isinstance(record.event, _CHANGES) for record in news.records):
+            self._wake.set()
+
+    async def _catch_up(self) -> None:
+        await self._wake.wait()
+        self._wake.clear()
+        started, head = time.monotonic(), self._log.position
+        try:
+            users = await self._log.read(preferences.changed_since, self._position)
+            for start in range(0, len(users), USERS_AT_ONCE):
+                found = await self._log.read(preferences.of_users, users[start : start + USERS_AT_ONCE])
+                await anyio.to_thread.run_sync(self._write_all, list(found.values()))
+            if users:
+                await anyio.Path(self._folder, CHECKPOINT).write_text(str(head))
+        except Exception:
+            self._wake.set()
+            raise
+        self._position = head
+        await anyio.sleep(min(LONGEST_REST, (time.monotonic() - started) * REST_PER_SECOND_OF_WORK))
+
+    def _write_all(self, users: list[UserPreferences]) -> None:
+        self._folder.mkdir(0o700, parents=True, exist_ok=True)
+        for user in users:
+            try:
+                self._write(self._folder / file_name(user.user_id), render(user).encode())
+            except (IsADirectoryError, PermissionError) as error:
+                logger.warning("could not write a preference file: %s", error.strerror)
+
+    def _write(self, path: Path, text: bytes) -> None:
+        with suppress(FileNotFoundError):
+            found = path.read_bytes()
+            if found != _sealed(found[:-_SEAL_LENGTH]):
+                kept = self._folder / SET_ASIDE / f"{path.stem}.{time.time_ns()}.md"
+                kept.parent.mkdir(exist_ok=True)
+                path.rename(kept)
+                logger.warning("a preference file was edited or is not ours, and was moved to %s", kept.parent)
+        draft = self._folder / f".draft-{id(self)}"
+        draft.write_bytes(_sealed(text))
+        draft.replace(path)
+
+
+def file_name(user_id: str) -> str:
+    """Letters and digits of any script stay; whatever could be a path, or hide the file, is percent-encoded."""
+    name = re.sub(r"[^\w@.+-]|^[.-]", lambda unsafe: "".join(f"%{byte:02X}" for byte in unsafe[0].encode()), user_id)
+    if len(name.encode()) > 200:
+        name = f"{name[:40]}~{sha256(user_id.encode()).hexdigest()[:32]}"
+    return f"{name}.md"
+
+
+def _sealed(text: bytes) -> bytes:
+    return text + _SEAL % zlib.crc32(text)

@@ -1,0 +1,91 @@
+"""The run loop: the model calls tools until it answers with text."""
+
+import re
+
+from domain.errors import Invalid
+from domain.run import ModelAnswered, Run, RunCompleted
+from domain.text import MAX_TEXT, abridged
+from handlers.model.answers import Answer, Model
+from handlers.model.asking import Malformed, ask
+from handlers.prompts import prompt
+from handlers.skills.skill import Skill, with_folder
+from handlers.tasks.briefing import Briefing
+from handlers.tasks.context import profile_in_words, turns_in_words
+from handlers.tasks.journal import Journal
+from handlers.tasks.transcript import Transcript
+from handlers.tools.tool import Scope, declaration
+from handlers.tools.toolbox import TOOLS, use_tool
+
+MAX_STEPS = 60
+MAX_CALLS_IN_A_STEP = 32
+LISTED_FILES = 100
+
+_TOOL_NAME = "|".join(TOOLS)
+_CALL_AS_TEXT = re.compile(
+    rf"""</?(?:tool_calls?|function_calls?|function=|invoke\ name=)
+    | \[TOOL_CALLS\] | <[|｜](?:tool.call|python_tag|DSML)
+    | ["'](?:name|tool|tool_name|function|action)["']\s*:\s*["'](?:functions\.)?(?:{_TOOL_NAME})["']
+    | ["']name["']\s*:\s*["']\w+["']\s*,\s*["']arguments["']\s*:
+    | ^[ \t`\[]*(?:functions\.)?(?:{_TOOL_NAME})\( | ^Action:\s*(?:{_TOOL_NAME})""",
+    re.VERBOSE | re.MULTILINE,
+)
+
+
+class ModelPerformer:
+    def __init__(self, model: Model) -> None:
+        self.name = model.name
+        self._model = model
+
+    def tools_for(self, run: Run) -> tuple[str, ...]:
+        return tuple(TOOLS)
+
+    async def perform(self, scope: Scope, briefing: Briefing, skills: list[Skill], journal: Journal) -> None:
+        transcript = Transcript(_system_prompt(scope, briefing, skills), scope.run.instruction, journal.earlier)
+        tools = [declaration(TOOLS[name]) for name in briefing.event.tools]
+        while True:
+            while call := transcript.next_call():
+                result = await use_tool(call, scope)
+                await journal.record_step(result)
+                transcript.add(result)
+            if len(transcript.steps) >= MAX_STEPS:
+                raise Invalid("too_many_steps", limit=MAX_STEPS)
+            answer, calls = await ask(self._model, "run", transcript.messages(), _usable, tools=tools)
+            answered = ModelAnswered(
+                answer.content, transcript.with_sound_ids(answer.tool_calls), answer.reasoning, calls
+            )
+            if not answered.tool_calls:
+                await journal.record(answered, RunCompleted(abridged(answer.content, MAX_TEXT)))
+                return
+            await journal.record(answered)
+            transcript.add(answered)
+
+
+def _usable(answer: Answer) -> Answer:
+    if answer.was_cut_off:
+        raise Malformed("it was cut off at the length limit; work in smaller steps")
+    if len(answer.tool_calls) > MAX_CALLS_IN_A_STEP:
+        raise Malformed(f"it makes more than {MAX_CALLS_IN_A_STEP} tool calls at once")
+    if not answer.tool_calls and not answer.content:
+        raise Malformed("it is empty")
+    if not answer.tool_calls and _CALL_AS_TEXT.search(answer.content):
+        raise Malformed("it writes a tool call as text, which does nothing; use the tool-calling interface")
+    return answer
+
+
+def _system_prompt(scope: Scope, briefing: Briefing, skills: list[Skill]) -> str:
+    folders = {skill.id: str(skill.folder) for skill in skills}
+    texts = [
+        prompt("handlers.tasks", "skill", id=name, folder=folder, text=with_folder(text, folder))
+        for name, text in briefing.skill_texts.items()
+        for folder in [folders.get(name, "")]
+    ]
+    return prompt(
+        "handlers.tasks",
+        "run",
+        files_url=scope.files_url,
+        now=briefing.at,
+        files="\n".join(list(briefing.event.files)[:LISTED_FILES]) or "(none)",
+        profile=profile_in_words(briefing.event.profile) or "(nothing)",
+        earlier=turns_in_words(briefing.earlier) or "(nothing)",
+        skills="\n\n".join(texts),
+    )

@@ -1,0 +1,39 @@
+"""A run's writes. A step and the files that it changed share one commit, so a run can resume from any step."""
+
+from functools import partial
+
+from anyio import to_thread
+from msgspec.structs import replace
+
+from domain.events import Event
+from domain.run import Run, ToolFinished
+from handlers.attempt import Attempt
+from handlers.tasks.commands import end_run
+from handlers.tools.workspace import Workspace
+from store.files import read_files, save_files
+from store.transaction import Transaction
+
+
+class Journal:
+    def __init__(self, attempt: Attempt[Run], workspace: Workspace, earlier: list[Event]) -> None:
+        self.earlier = earlier  # what former attempts wrote
+        self._attempt = attempt
+        self._workspace = workspace
+
+    async def record(self, *events: Event) -> None:
+        """If the events end the run, whatever waits for it ends in the same commit."""
+        await self._attempt.commit(lambda tx, run: end_run(tx, run, events))
+
+    async def record_step(self, result: ToolFinished) -> None:
+        changes, contents = self._workspace.take_changes()
+
+        def decide(tx: Transaction, run: Run) -> None:
+            tx.append(run, [replace(result, files=changes)])
+            tx.also_write(partial(save_files, stream=run.id, contents=contents))
+
+        await self._attempt.commit(decide)
+
+    async def restore_files(self) -> None:
+        run = self._attempt.state
+        contents = await self._attempt.log.read(read_files, run.id, {file.hash for file in run.files.values()})
+        await to_thread.run_sync(self._workspace.restore, contents)

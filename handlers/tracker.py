@@ -1,0 +1,105 @@
+"""The tracker: finds work that is late, or that a dead server, a lost wake-up or a lost reply has left."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+import anyio
+
+from domain.aggregate import Aggregate
+from domain.errors import OUTAGES
+from domain.moments import Moment, shifted
+from domain.work import StaleAttempt
+from handlers.claims import act_on, release, time_out
+from handlers.loops import repeat
+from handlers.worker import Lane, Worker
+from projections import work
+from projections.work import WorkRow
+from store import clock
+from store.log import Log
+from store.transaction import Transaction
+
+BEATS_PER_LEASE = 5
+
+
+class Tracker:
+    def __init__(self, log: Log, worker: Worker, *, check_interval: float, lease: float) -> None:
+        self.check_interval = check_interval
+        self.checks_performed = 0
+        self.last_check: Moment | None = None
+        self.is_running = False
+        self._log = log
+        self._worker = worker
+        self._lease = lease
+        self._patience = 0
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Runs the worker too, and hands its work over at the end."""
+        await self._beat()  # before any claim, or another node might take this one for dead
+        async with anyio.create_task_group() as group:
+            group.start_soon(self._worker.run)
+            group.start_soon(repeat, self._stay_alive, self._lease / BEATS_PER_LEASE)
+            group.start_soon(repeat, self._check, self.check_interval)
+            self.is_running = True
+            yield
+            self.is_running = False
+            group.cancel_scope.cancel()
+        with suppress(*OUTAGES):
+            await self._release_where(lambda row: row.node == self._worker.node, "handed over", counts_as_try=False)
+
+    async def _stay_alive(self) -> None:
+        """Renews this node's lease, and frees the work of nodes that have lost theirs."""
+        try:
+            holders = {row.node for row in await self._claimed()}
+            lost = holders - await self._beat()
+        except OUTAGES:
+            self._patience = BEATS_PER_LEASE // 2  # the others could not beat either
+            raise
+        self._patience -= 1
+        if lost and self._patience < 0:
+            await self._release_where(lambda row: row.node in lost, "its server stopped")
+
+    async def _beat(self) -> set[str]:
+        # One beat short of the lease, so that a loss is also noticed within it.
+        return await self._log.heartbeat(self._worker.node, self._lease * (1 - 1 / BEATS_PER_LEASE))
+
+    async def _check(self) -> None:
+        for lane in self._worker.lanes.values():
+            lane.wake.set()
+            await self._end_late_work(lane)
+            await self._stop_lost_work(lane)
+        await self._release_where(self._is_forgotten, "its reply was lost", counts_as_try=False)
+        self.checks_performed += 1
+        self.last_check = clock.now()
+
+    async def _end_late_work(self, lane: Lane) -> None:
+        kind = lane.kind
+        for row in await self._log.read(work.begun_before, kind.name, shifted(clock.now(), -kind.timeout)):
+            with suppress(StaleAttempt):
+                await act_on(self._log, row.stream, partial(time_out, kind=kind))
+
+    async def _stop_lost_work(self, lane: Lane) -> None:
+        running = [(stream, held.attempt, held.scope) for stream, held in lane.held.items() if held.attempt]
+        claims = {(row.stream, row.attempt) for row in await self._log.read(work.claimed, lane.kind.name)}
+        for stream, attempt, scope in running:
+            if (stream, attempt) not in claims:
+                scope.cancel()
+
+    def _is_forgotten(self, row: WorkRow) -> bool:
+        return row.node == self._worker.node and row.stream not in self._worker.lanes[row.kind].held
+
+    async def _claimed(self) -> list[WorkRow]:
+        return [row for kind in self._worker.lanes for row in await self._log.read(work.claimed, kind)]
+
+    async def _release_where(self, test: Callable[[WorkRow], bool], reason: str, *, counts_as_try: bool = True) -> None:
+        async def free(row: WorkRow) -> None:
+            def decide(tx: Transaction, state: Aggregate) -> None:
+                if state.is_held(row.kind, row.attempt):
+                    release(tx, state, self._worker.lanes[row.kind].kind, reason, counts_as_try=counts_as_try)
+
+            with suppress(StaleAttempt):
+                await act_on(self._log, row.stream, decide)
+
+        await asyncio.gather(*map(free, filter(test, await self._claimed())))
