@@ -1,0 +1,42 @@
+"""The web application."""
+
+from litestar import Litestar, Router
+from litestar.config.cors import CORSConfig
+from litestar.datastructures import State
+from litestar.openapi import OpenAPIConfig
+from litestar.openapi.plugins import JsonRenderPlugin
+from litestar.openapi.spec import Components, SecurityScheme
+
+from api import auth, files, preferences, status, tasks
+from api.description import describe
+from api.errors import error_response
+from api.guard import PUBLIC, guard
+from api.request import ApiRequest
+from api.services import Services
+
+MAX_BODY_BYTES = 1024 * 1024
+
+
+def create_app(services: Services) -> Litestar:
+    origins = list(services.options.cors_origins)
+    routes = [route for module in (tasks, preferences, status, auth, files) for route in module.ROUTES]
+    return Litestar(
+        [describe(route) for route in routes],
+        state=State({"services": services}),
+        request_class=ApiRequest,
+        request_max_body_size=MAX_BODY_BYTES,
+        guards=[guard],
+        exception_handlers={Exception: error_response},
+        cors_config=CORSConfig(allow_origins=origins, expose_headers=["Retry-After", "X-Total-Count"])
+        if origins
+        else None,
+        logging_config=None,
+        openapi_config=OpenAPIConfig(
+            title="ibbot",
+            version=status.VERSION,
+            use_handler_docstrings=True,
+            components=Components(security_schemes={"token": SecurityScheme(type="http", scheme="bearer")}),
+            openapi_router=Router("/schema", route_handlers=[], include_in_schema=False, opt={"right": PUBLIC}),
+            render_plugins=[JsonRenderPlugin()],
+        ),
+    )

@@ -1,0 +1,1 @@
+"""A module for each subcommand. Its `run` gives the exit code, or None for success."""

@@ -1,0 +1,115 @@
+"""`ibbot serve`."""
+
+import gc
+import logging
+import shlex
+import signal
+import socket
+import sys
+from argparse import Namespace
+from contextlib import nullcontext
+from ipaddress import ip_address
+
+import uvicorn
+import uvloop
+
+from api.guard import is_loopback
+from domain.account import token_key
+from handlers.accounts.commands import issue_token, token_hash
+from projections import accounts
+from scripts.data_folder import DataFolder, read, write
+from scripts.database import as_operator, opened
+from scripts.problems import Problem
+from scripts.settings import Settings
+from scripts.wiring import application
+from store.storage import Storage
+
+BACKLOG = 4096
+SHUTDOWN_SECONDS = 3
+
+
+def run(arguments: Namespace, settings: Settings) -> None:
+    _check(arguments, settings)
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    folder = DataFolder(settings.ibbot_data_dir)
+    folder.create()
+    settings.task_dir.mkdir(0o700, parents=True, exist_ok=True)
+    with (
+        nullcontext() if settings.ibbot_database_url else folder.sole_server(),
+        _listen(arguments.host, arguments.port) as listener,
+        opened(settings, create=True) as storage,
+    ):
+        _ensure_admin_token(storage, folder)
+        uvloop.run(_serve(settings, storage, folder, listener))
+
+
+async def _serve(settings: Settings, storage: Storage, folder: DataFolder, listener: socket.socket) -> None:
+    url = _url_of(listener)
+    secret_key = settings.ibbot_secret_key or folder.signing_key()
+    async with application(settings, storage, secret_key, settings.ibbot_public_url or url) as app:
+        config = uvicorn.Config(
+            app,
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            backlog=BACKLOG,
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        )
+        server = uvicorn.Server(config)
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            # uvicorn raises the signal again when it has stopped, which would end us before the work is handed over.
+            signal.signal(stop, server.handle_exit)
+        _tune_interpreter()
+        write(folder.server_url, url)
+        _announce(settings, storage, folder, url)
+        await server.serve([listener])
+
+
+def _check(arguments: Namespace, settings: Settings) -> None:
+    if settings.ibbot_trust_local and not is_loopback(arguments.host):
+        raise Problem(f"IBBOT_TRUST_LOCAL works only on a loopback address, not on {arguments.host}")
+    if settings.ibbot_database_url and not settings.ibbot_secret_key:
+        raise Problem("PostgreSQL needs IBBOT_SECRET_KEY, the same on every node; `openssl rand -hex 32` makes one")
+    if settings.ibbot_model and not (settings.openai_base_url or settings.openai_api_key):
+        raise Problem("IBBOT_MODEL needs OPENAI_BASE_URL, or OPENAI_API_KEY for OpenAI itself")
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=BACKLOG)
+    except (OSError, OverflowError) as error:
+        raise Problem(f"cannot listen on {host}:{port}; choose another with --port ({error})") from None
+
+
+def _url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    if ip_address(host).is_unspecified:
+        host = "::1" if ":" in host else "127.0.0.1"
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _ensure_admin_token(storage: Storage, folder: DataFolder) -> None:
+    if not accounts.by_key(storage.db, token_key(token_hash(read(folder.admin_token)))):
+        write(folder.admin_token, as_operator(storage, lambda tx: issue_token(tx, "admin", "admin")))
+
+
+def _tune_interpreter() -> None:
+    sys.setswitchinterval(0.0005)  # after each statement, the writer's thread waits this long to get the GIL back
+    gc.freeze()  # what was imported stays, so collections need not walk it
+    gc.set_threshold(20_000, 20, 20)
+
+
+def _announce(settings: Settings, storage: Storage, folder: DataFolder, url: str) -> None:
+    request = '{"user_id": "me", "input": "帮我创建一个网站"}'
+    lines = [
+        f"ibbot is listening on {url}",
+        f"  database: {storage.db.label}",
+        f"  model:    {settings.ibbot_model or 'none, so rules answer. Set IBBOT_MODEL to use one'}",
+        "Try, in another terminal:",
+        f"  {shlex.quote(sys.argv[0])} ask 帮我创建一个网站",
+        f'  curl {url}/ibbot/process -H "Authorization: Bearer $(cat {shlex.quote(str(folder.admin_token))})" \\',
+        f"    -d '{request}'",
+    ]
+    print("\n".join(lines), flush=True)
