@@ -1,0 +1,70 @@
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from scripts.database import SCHEMA
+from store.storage import Storage
+from tests.support.model import ScriptedModel
+from tests.support.postgres import Postgres
+from tests.support.server import Ibbot
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgres"])
+def new_database(request):
+    """Runs a test on both databases. Each call gives an empty one: a PostgreSQL URL, or None for SQLite."""
+    return request.getfixturevalue("postgres").new_database if request.param == "postgres" else lambda: None
+
+
+@pytest.fixture
+def database(new_database):
+    return new_database()
+
+
+@pytest.fixture
+def open_storage(database, tmp_path):
+    """Opens the test's one database, as another process would each time."""
+    with ExitStack() as stack:
+
+        def open_it(schema=SCHEMA):
+            storage = Storage(database or tmp_path / "ibbot.db", schema, create=True)
+            stack.callback(storage.db.disconnect)
+            return storage
+
+        yield open_it
+
+
+@pytest.fixture
+def storage(open_storage):
+    return open_storage()
+
+
+@pytest.fixture(scope="module")
+def module_model():
+    with ScriptedModel() as scripted:
+        yield scripted
+
+
+@pytest.fixture
+def model(module_model):
+    """The module's scripted model, with nothing scripted."""
+    module_model.reset()
+    return module_model
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts a server for this test alone. It takes a second, so tests that can share one use a module's fixture."""
+    with ExitStack() as stack:
+        yield lambda *args, name="server", **settings: stack.enter_context(Ibbot(tmp_path / name, *args, **settings))

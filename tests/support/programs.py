@@ -1,0 +1,30 @@
+"""The system programs that tests need, and small tools for running them."""
+
+import os
+import shutil
+import socket
+import time
+
+import pytest
+
+
+def require(program):
+    """Its path. Without it a test is skipped, except under CI, where nothing may be."""
+    found = shutil.which(program)
+    if not found:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{program} is not installed")
+    return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def eventually(check, seconds=20):
+    """The first true thing that `check` gives."""
+    deadline = time.monotonic() + seconds
+    while not (found := check()):
+        assert time.monotonic() < deadline, f"still not true after {seconds} s"
+        time.sleep(0.02)
+    return found
