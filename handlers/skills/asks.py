@@ -1,6 +1,7 @@
 """Reads what a text asks for: which action, on which thing. Requests and skills' examples are read the same way."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from handlers.skills.clauses import Clause, clauses, is_question, is_requested
@@ -40,7 +41,7 @@ def asks(words: list[Word]) -> list[Ask]:
             for action, verb in _readings(clause, start, end):
                 thing = clause[start : start + 1 if action == ITSELF else end]
                 readings.append((action, tuple(thing), verb, verb > start and _kind(clause, start - 1) != "means"))
-        if number == 0 and _may_open_with_a_title(words) and (title := _title(clause, spans)):
+        if number == 0 and (title := _title(clause, spans)) and _may_open_with_a_title(words):
             readings.append((TITLE, title, 0, False))
         if not spans and (action := _action_on_something_earlier(clause)):
             readings += [(action, each, 0, False) for each in earlier[-4:]]
@@ -79,7 +80,7 @@ def _readings(clause: Clause, start: int, end: int) -> Iterator[tuple[str, int]]
     if is_question(clause):
         if verb is None or clause[verb].action == "look":
             yield "look", start
-    elif _kind(clause, end) != "state" or (verb is not None and _is_wanted(clause, verb, start)):
+    elif not _is_a_subject(clause, start, end, verb):
         if _is_used_as_a_verb(clause, start, end):
             yield ITSELF, start
         action, place = _action_on(clause, start, end, verb)
@@ -87,13 +88,27 @@ def _readings(clause: Clause, start: int, end: int) -> Iterator[tuple[str, int]]
             yield action, place
 
 
+def _is_a_subject(clause: Clause, start: int, end: int, verb: int | None) -> bool:
+    """As in "做海报很难" and "making posters is fun", but not "make a poster like this"."""
+    if _kind(clause, end) == "definite" and verb == start - 1 and clause[end].is_chinese:
+        return _kind(clause, end + 1) == "noun" and clause[verb].action != "send"  # "做海报那个人"
+    if _kind(clause, end) != "state":
+        return False
+    if verb is None:
+        return clause[end].text not in ("i'm", "im", "we're", "it's")
+    is_an_order = clause[verb].kind == "want" or any(word.kind == "polite" for word in clause[:verb])
+    return not is_an_order and (clause[verb].is_chinese or clause[verb].text.endswith("ing"))
+
+
 def _action_on(clause: Clause, start: int, end: int, verb: int | None) -> tuple[str | None, int]:
     if verb is not None and clause[verb].kind == "verb":
         return _action_reaching(clause, verb, start), verb
     if (later := _verb_after(clause, start, end)) is not None:
-        return "send" if clause[later].action == "tell" else clause[later].action, later
+        return "send" if clause[later].action in ("tell", "say") else clause[later].action, later
     if verb is not None and _is_wanted(clause, verb, start):
         return WANT, verb
+    if verb == start - 1 and clause[start - 1].text in ("need", "需要") and not clause[end - 1].text.endswith("s"):
+        return TITLE, start - 1  # "need poster for fair"
     has_known_verb = any(word.kind in ("verb", "state", "done", "negation") for word in clause)
     return None if has_known_verb else UNKNOWN, start
 
@@ -133,8 +148,8 @@ def _verb_after(clause: Clause, start: int, end: int) -> int | None:
         return None
     role = next((word.kind for word in reversed(clause[:start]) if word.kind not in _WITHIN_A_PHRASE), "")
     if clause[start].kind == "address":
-        return verb if role == "to" and clause[verb].action in ("send", "write", "tell") else None
-    if role in ("to", "preposition") or _kind(clause, end) == "preposition":
+        return verb if role == "to" and clause[verb].action in ("send", "write", "tell", "say") else None
+    if role in ("to", "preposition") or _kind(clause, end) == "preposition" or clause[verb].action == "say":
         return None
     rest = [word.kind for word in clause[verb + 1 :] if word.kind != "article"]
     has_its_own_object = rest[:1] == ["noun"] and clause[verb].action not in ("send", "tell", "change", *JOBS)
@@ -162,7 +177,7 @@ def _is_wanted(clause: Clause, verb: int, start: int) -> bool:
 
 
 def _may_open_with_a_title(words: list[Word]) -> bool:
-    first_line = words[: next((index for index, word in enumerate(words) if word.text == "\n"), len(words))]
+    first_line = takewhile(lambda word: word.text != "\n", words)
     return not any(word.kind in ("state", "question", "question_mark", "done", "negation") for word in first_line)
 
 

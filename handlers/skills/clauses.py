@@ -19,7 +19,8 @@ def clauses(words: Sequence[Word]) -> Iterator[Clause]:
     joined = dictating = describing = False
     for index, word in enumerate([*words, Word("stop", "")]):
         if word.kind not in _BREAKS:
-            dictating = dictating and not (word.kind == "polite" and not clause)
+            turns_back_to_us = not clause and (word.kind in ("polite", "means") or word.action == "send")
+            dictating = dictating and not (turns_back_to_us and words[index - 1].kind in _BREAKS)
             names_the_means = "means" in (word.kind, words[index - 1].kind)  # "tell him by phone"
             describing = describing or word.kind == "that"
             if not (dictating or describing) or (clause and names_the_means):
@@ -30,6 +31,8 @@ def clauses(words: Sequence[Word]) -> Iterator[Clause]:
             yield from previous
             if word.text == ":" and any(each.action in JOBS for each in clause):
                 return  # the rest is the text to work on
+            # In "客户催得急，…" nobody is dictating.
+            dictating = dictating and [each.kind for each in clause] != ["noun", "verb"]
             clause = []
         if word.kind in _BREAKS:
             joined, describing = word.kind == "and", False
@@ -66,7 +69,9 @@ def is_question(clause: Clause) -> bool:
     kinds = [word.kind for word in clause]
     for index, word in enumerate(clause):
         if word.kind == "question":
-            return not _is_in_a_description(clause, index) and "polite" not in kinds[index:]
+            # Unpunctuated Chinese may run on into a request: "不知道怎么弄帮我做一个".
+            runs_on = word.is_chinese and "polite" in kinds[index:]
+            return not runs_on and not _is_in_a_description(clause, index)
     return kinds[-1] == "question_mark" and "polite" not in kinds and not _opens_with_an_order(clause)
 
 
@@ -77,7 +82,8 @@ def is_requested(clause: Clause, verb: int) -> bool:
     if following in ("negation", "possessive") or (following == "done" and not is_polite):
         return False
     is_called_off = clause[-1].kind == "negation" and not (is_polite and clause[-1].text == "不")  # "能做不" asks
-    if is_called_off or (clause[-1].kind == "done" and len(clause) - verb <= 3 and not is_polite):
+    is_over = clause[-1].kind == "done" and following != "article" and len(clause) - verb <= 4 and not is_polite
+    if is_called_off or is_over:
         return False
     return _is_addressed_to_us(clause, verb)
 
@@ -90,13 +96,16 @@ def _is_addressed_to_us(clause: Clause, verb: int) -> bool:
         is_subject = index == 0 or clause[index - 1].kind not in (*_PREPOSITIONS, "polite", "fronting")
         if word.kind == "polite":
             return index == 0 or clause[index - 1].kind not in ("negation", "third")
+        if word.kind in ("negation", "state") and _describes_a_noun(clause, index, verb):
+            continue
         if word.kind == "negation" or (word.kind == "third" and is_subject):
             return False
         if is_wish:
-            return not (index + 1 < verb and clause[index + 1].text in ("needs", "wants") and word.kind == "noun")
+            wish = clause[index + 1].text  # "my shop needs a…" is a request, "Bob needs to…" is not
+            return not (word.kind == "noun" and (wish == "wants" or (wish == "needs" and index + 1 < verb)))
         if word.kind == "want":
             is_wish = True
-        if word.kind == "state" and not _describes_a_noun(clause[index:verb]):
+        if word.kind == "state":
             return False
         if not is_wish and index == verb - 1 and is_subject and _is_narrated(clause, verb):
             return False
@@ -110,12 +119,18 @@ def _is_narrated(clause: Clause, verb: int) -> bool:
         return True
     if text.isascii():
         return before.kind in ("noun", "verb") and text.endswith(("s", "ing")) and verb < len(clause) - 1
-    is_plain = [word.kind for word in clause[: verb + 2]] == ["noun", "verb", "noun"]
-    return is_plain and verb == 1 and clause[verb].action == "send" and clause[-1].kind != "noun"
+    # An order seldom has a subject, and usually says "one" or "to whom".
+    kinds = [word.kind for word in clause]
+    has_subject = before.kind == "noun" and set(kinds[:verb]) <= {"noun", "self"}
+    is_bare = kinds[verb + 1 : verb + 2] == ["noun"] and "to" not in kinds
+    return has_subject and is_bare and clause[verb].action in ("make", "build", "write", "send")
 
 
-def _describes_a_noun(words: Clause) -> bool:
-    return any(word.kind == "possessive" for word in words[:-1])  # "给喜欢猫的朋友做…"
+def _describes_a_noun(clause: Clause, index: int, verb: int) -> bool:
+    """As the 没 of "给没来的人写…" does, and the 刚才 of "把刚才那个发…"."""
+    is_inside_a_phrase = any(word.kind in (*_PREPOSITIONS, "fronting") for word in clause[:index])
+    leads_to_a_noun = any(word.kind in ("possessive", "definite") for word in clause[index:verb])
+    return clause[index].is_chinese and is_inside_a_phrase and leads_to_a_noun
 
 
 def _is_in_a_description(clause: Clause, question: int) -> bool:

@@ -124,6 +124,8 @@ def topics(ask: Ask) -> Iterator[str]:
     yield last
     if ask.action == TITLE or last in VAGUE:
         return
+    if ask.thing[-1].is_chinese and ask.action in _MAKING:
+        yield last[-1]  # a word of one character: the 诗 of 藏头诗
     for word, following in zip(ask.thing, [*ask.thing[1:], ask.thing[-1]], strict=True):
         if word.is_chinese or following.is_chinese or following.text.endswith(("ing", "ed")) or ask.action == "send":
             own = terms(word)

@@ -54,7 +54,9 @@ _WEAK_VERBS = {
     for action, verbs in LANGUAGE["weak_verbs"].items()
     for verb in verbs.split()
 }
-_MEASURE = re.compile("一?[个封份张](?!人(?!主))|一下|一个")
+_MEASURE = re.compile("一?[个封份张版套](?!人(?!主))|一下|一个")
+_ARTICLE = re.compile(r"(?:(?!i |you |we )\w+ )?(?:an?|one)\b")  # perhaps after a recipient
+_ADVERBS = ("really", "just", "also", "actually", "probably", "maybe", "possibly")
 _PHRASE_OPENERS = frozenset("_".join(text.split("_")[:2]) for text in LISTED if "_" in text)
 _WORD_OPENERS = frozenset(text[0] for text in LISTED) | _WEAK_VERBS.keys()
 _QUOTATION = re.compile(r'“[^“”]*+”|「[^「」]*+」|《[^《》]*+》|"[^"]*+"')
@@ -113,6 +115,7 @@ def content_terms(words: Iterable[Word]) -> Iterator[str]:
 
 
 def _english(tokens: list[str]) -> list[Word]:
+    tokens = [token for token in tokens if token not in _ADVERBS]  # they split phrases: "I'd really like"
     words = []
     start = 0
     while start < len(tokens):
@@ -120,6 +123,8 @@ def _english(tokens: list[str]) -> list[Word]:
         for length in (4, 3, 2, 1) if pair in _PHRASE_OPENERS else (1,):
             if word := LISTED.get("_".join(tokens[start : start + length])):
                 break
+        if length == 1 and tokens[start] in _WEAK_VERBS and _ARTICLE.match(" ".join(tokens[start + 1 : start + 3])):
+            word = _WEAK_VERBS[tokens[start]]
         words.append(word or Word("noun", tokens[start]))
         start += length
     return _with_verbs_as_nouns(words)
@@ -134,11 +139,16 @@ def _with_verbs_as_nouns(words: list[Word]) -> list[Word]:
         takes_an_object = index + 1 < len(words) and words[index + 1].kind in (*_DETERMINERS, "pronoun")
         if in_noun_phrase and word.kind == "verb" and not takes_an_object and word.action not in ("say", *JOBS):
             words[index] = Word("noun", word.text)
-        elif in_noun_phrase and word.kind == "state" and words[index - 1].kind in ("article", "filler"):
-            words[index] = Word("filler", word.text)  # "a nice…"
+        elif in_noun_phrase and word.kind in ("state", "to", "preposition") and _follows_an_article(words, index):
+            words[index] = Word("filler", word.text)  # "a nice…", "a to-do…"
         elif word.kind not in ("noun", "filler"):
             in_noun_phrase = word.kind in _DETERMINERS and word.text not in ("this", "that", "one")
     return words
+
+
+def _follows_an_article(words: list[Word], index: int) -> bool:
+    before = [word.kind for word in words[max(0, index - 3) : index] if word.kind != "filler"]
+    return before[-1:] == ["article"]
 
 
 def _chinese(run: str) -> list[Word]:
@@ -166,9 +176,18 @@ def _is_part_of_a_noun(words: list[Word], verb: int) -> bool:
         return False
     if words[verb - 1].kind == "article":
         return True
-    is_loose_verb = words[verb].action in (words[verb].text, "recommend", "buy", "book")
-    is_not_needed = len(words[verb + 1].text) == 1 or any(word.kind in ("verb", "want") for word in words[:verb])
+    if words[verb].action == "tell":  # "发封放假通知信"
+        return words[verb - 1].kind == "noun" and _ends_a_counted_phrase(words, verb)
+    is_loose_verb = words[verb].action not in ("make", "build", "write", "send", "say", *JOBS)
+    is_suffix = len(words[verb + 1].text) == 1 and all(word.kind != "noun" for word in words[verb + 2 : verb + 3])
+    is_not_needed = is_suffix or any(word.kind in ("verb", "want") for word in words[:verb])
     return words[verb - 1].kind == "noun" and is_loose_verb and is_not_needed
+
+
+def _ends_a_counted_phrase(words: list[Word], verb: int) -> bool:
+    return any(word.kind == "article" for word in words[:verb]) and all(
+        word.kind == "noun" for word in words[verb + 1 :]
+    )
 
 
 def _listed_at(run: str, start: int) -> Word | None:

@@ -32,6 +32,7 @@ _ENGLISH_LIKING = pattern(
 )
 
 _PLEASANTRY = pattern(r"<small_talk.phrase>")
+_ABOUT_THE_BOT = pattern("<small_talk.about_the_bot>")
 _PADDING = pattern(r"<small_talk.padding>|[^a-z0-9一-鿿]")
 
 _REVISION = patterns("revision")
@@ -59,6 +60,8 @@ def is_small_talk(text: str) -> bool:
     if len(text) > LONGEST_CLAUSE:
         return False
     text = " ".join(narrow(text).split())
+    if len(list(clauses(text))) == 1 and _ABOUT_THE_BOT.search(text):
+        return True
     # Phrases overlap ("好", "好久不见"), so keep every place that a run of them can reach.
     after_padding, after_pleasantry = {0}, set[int]()
     for start in range(len(text)):

@@ -168,7 +168,17 @@ def test_emails(text, expected):
 
 @pytest.mark.parametrize(
     "text",
-    ["你好呀！", "好久不见", "谢谢你，辛苦了", "你是谁？", "你都会做什么", "Hi there, how are you?", "thanks a lot 🙏"],
+    [
+        "你好呀！",
+        "好久不见",
+        "谢谢你，辛苦了",
+        "你是谁？",
+        "你都会做什么",
+        "你喜欢什么颜色",
+        "do you have any pets?",
+        "Hi there, how are you?",
+        "thanks a lot 🙏",
+    ],
 )
 def test_small_talk(text):
     assert cues.is_small_talk(text)
