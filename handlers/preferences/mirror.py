@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import re
 import time
 import zlib
@@ -22,8 +23,8 @@ from store.writer import News
 SET_ASIDE = "set-aside"
 CHECKPOINT = ".position"
 USERS_AT_ONCE = 500
-REST_PER_SECOND_OF_WORK = 9  # under load, many changes then share one write
-LONGEST_REST = 3.0
+QUIET_SECONDS = 0.05
+LONGEST_WAIT_SECONDS = 3.0
 
 _CHANGES = (PreferencesUpdated, PreferenceNoted, PreferencesImported)
 _SEAL = b"\n<!-- Written by ibbot (%08x). To keep an edit, run: ibbot import-prefs FILE -->\n"
@@ -36,6 +37,7 @@ class PreferenceMirror:
     def __init__(self, log: Log, folder: Path) -> None:
         self._log = log
         self._folder = folder
+        self._draft = folder / f".draft-{os.getpid()}"
         self._wake = asyncio.Event()
         self._position = 0
 
@@ -53,8 +55,12 @@ class PreferenceMirror:
 
     async def _catch_up(self) -> None:
         await self._wake.wait()
+        with anyio.move_on_after(LONGEST_WAIT_SECONDS):  # for a lull, so that many changes share one write
+            while self._wake.is_set():
+                self._wake.clear()
+                await anyio.sleep(QUIET_SECONDS)
         self._wake.clear()
-        started, head = time.monotonic(), self._log.position
+        head = self._log.position
         try:
             users = await self._log.read(preferences.changed_since, self._position)
             for start in range(0, len(users), USERS_AT_ONCE):
@@ -66,27 +72,27 @@ class PreferenceMirror:
             self._wake.set()
             raise
         self._position = head
-        await anyio.sleep(min(LONGEST_REST, (time.monotonic() - started) * REST_PER_SECOND_OF_WORK))
 
     def _write_all(self, users: list[UserPreferences]) -> None:
         self._folder.mkdir(0o700, parents=True, exist_ok=True)
         for user in users:
             try:
                 self._write(self._folder / file_name(user.user_id), render(user).encode())
-            except (IsADirectoryError, PermissionError) as error:
+            except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
                 logger.warning("could not write a preference file: %s", error.strerror)
 
     def _write(self, path: Path, text: bytes) -> None:
-        with suppress(FileNotFoundError):
-            found = path.read_bytes()
-            if found != _sealed(found[:-_SEAL_LENGTH]):
-                kept = self._folder / SET_ASIDE / f"{path.stem}.{time.time_ns()}.md"
-                kept.parent.mkdir(exist_ok=True)
-                path.rename(kept)
-                logger.warning("a preference file was edited or is not ours, and was moved to %s", kept.parent)
-        draft = self._folder / f".draft-{id(self)}"
-        draft.write_bytes(_sealed(text))
-        draft.replace(path)
+        with suppress(FileExistsError), path.open("xb", buffering=0) as new:
+            new.write(_sealed(text))
+            return
+        found = path.read_bytes()
+        if found != _sealed(found[:-_SEAL_LENGTH]):
+            kept = self._folder / SET_ASIDE / f"{path.stem}.{time.time_ns()}.md"
+            kept.parent.mkdir(exist_ok=True)
+            path.rename(kept)
+            logger.warning("a preference file was edited or is not ours, and was moved to %s", kept.parent)
+        self._draft.write_bytes(_sealed(text))
+        self._draft.replace(path)
 
 
 def file_name(user_id: str) -> str:
