@@ -8,7 +8,11 @@ import httpx2
 from domain.text import Language
 from scripts.data_folder import DataFolder, read
 from scripts.problems import Problem
-from scripts.settings import Settings
+from scripts.settings import Settings, api_key, checked, web_url
+
+
+class TokenRefused(Problem):
+    pass
 
 
 class Client:
@@ -20,21 +24,29 @@ class Client:
     def call(self, method: str, path: str, **options: Any) -> Any:
         try:
             response = self._http.request(method, path, **options)
-            reply = response.json()
-        except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
+        except httpx2.HTTPError as error:
             raise Problem(f"no ibbot answers at {self.url} ({error}); start one with `ibbot serve`") from None
-        if response.is_error:
-            raise Problem(reply.get("msg", response.status_code))
+        try:
+            reply = response.json()
+        except ValueError:
+            reply = None
+        if not isinstance(reply, dict) or not (response.is_success or "msg" in reply):
+            raise Problem(f"{self.url} does not answer as ibbot does (HTTP {response.status_code})")
+        if not response.is_success:
+            raise (TokenRefused if response.status_code == 401 else Problem)(reply["msg"])
         return reply
 
 
 def connect(arguments: Namespace, settings: Settings, language: Language) -> Client:
     folder = DataFolder(settings.ibbot_data_dir)
     local_url = read(folder.server_url)
-    url = (arguments.url or local_url).rstrip("/")
+    url = checked("--url", web_url, arguments.url) if arguments.url else local_url
     if not url:
-        raise Problem(f"no server has used {folder.path}; start one with `ibbot serve`, or give --url and --token")
-    is_local = url.replace("localhost", "127.0.0.1") == local_url
+        raise Problem(f"no server is using {folder.path}; start one with `ibbot serve`, or give --url and --token")
+    is_local = url.replace("//localhost:", "//127.0.0.1:") == local_url
     if not (arguments.token or is_local):
         raise Problem("--url needs --token: the local admin token is never sent to another server")
-    return Client(url, arguments.token or read(folder.admin_token), language, is_local=is_local)
+    token = checked("--token", api_key, arguments.token.strip()) if arguments.token else read(folder.admin_token)
+    if not token:
+        raise Problem(f"there is no token in {folder.admin_token}; restart the server for a new one, or give --token")
+    return Client(url, token, language, is_local=is_local)

@@ -39,6 +39,16 @@ class DataFolder:
                 ) from None
             yield
 
+    @contextmanager
+    def serving_at(self, url: str) -> Iterator[None]:
+        """Withdrawn at the end, or `ibbot ask` would send the admin token to whatever takes the port next."""
+        write(self.server_url, url)
+        try:
+            yield
+        finally:
+            if read(self.server_url) == url:
+                self.server_url.unlink(missing_ok=True)
+
 
 def read(file: Path) -> str:
     return file.read_text().strip() if file.exists() else ""

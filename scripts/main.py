@@ -3,6 +3,7 @@
 import argparse
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 
 from scripts.problems import Problem
 
@@ -10,46 +11,63 @@ ROLES = ("user", "member", "service", "agent", "auditor", "admin")
 
 
 def parser() -> argparse.ArgumentParser:
-    root = argparse.ArgumentParser(prog="ibbot", description="A self-hosted backend for a personal AI assistant.")
+    root = argparse.ArgumentParser(
+        prog="ibbot",
+        description="A self-hosted backend for a personal AI assistant. Start with `ibbot serve`.",
+        epilog="Settings come from the environment, then from .env in the current folder.",
+    )
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary)
 
     serve = command("serve", "Run the API and the workers")
-    serve.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
-    serve.add_argument("--port", type=int, default=8000, help="default: %(default)s")
+    serve.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in (default: %(default)s)")
+    serve.add_argument("--port", type=port, default=8000, help="0 takes any free one (default: %(default)s)")
 
     ask = command("ask", "Ask the running server for something, and wait for the result")
     ask.add_argument("text", nargs="+", help="the request, in plain language")
-    ask.add_argument("--user", help="the user id (default: me)")
-    ask.add_argument("--session", help="a session id: a later request in it can change this one's result")
+    ask.add_argument("--user", help="the user id (default: me, or a user's own for their token)")
+    ask.add_argument(
+        "--session", default="terminal", help="a request can build on earlier ones in it (default: %(default)s)"
+    )
     ask.add_argument("--url", help="the server (default: the one that uses the data folder)")
     ask.add_argument("--token", help="default: the data folder's admin.token")
 
     token = command("token", "Print a new API token, or revoke all of a name's tokens")
-    token.add_argument("name")
+    token.add_argument("name", help="who holds it; for the roles user and member, their user id")
     action = token.add_mutually_exclusive_group(required=True)
-    action.add_argument("--role", choices=ROLES)
-    action.add_argument("--revoke", action="store_true")
+    action.add_argument("--role", choices=ROLES, type=str.lower, help="what a new token may do")
+    action.add_argument("--revoke", action="store_true", help="end all of this name's tokens, at once")
 
     grant = command("grant", "Change a registered account's role")
-    grant.add_argument("phone")
-    grant.add_argument("role", choices=ROLES)
+    grant.add_argument("phone", help="the number that it registered with")
+    grant.add_argument("role", choices=ROLES, type=str.lower, help="its new role")
 
-    command("passwd", "Reset a registered account's password, and log it out everywhere").add_argument("phone")
+    passwd = command("passwd", "Reset a registered account's password, and log it out everywhere")
+    passwd.add_argument("phone", help="the number that it registered with; the password is asked for, or piped in")
+
     command("skills", "List each skill found: usable, or why not")
 
     rebuild = command("rebuild", "Rebuild views from the log; the server may keep running")
     rebuild.add_argument("views", nargs="*", metavar="VIEW", help="default: all")
     rebuild.add_argument("--check", action="store_true", help="only compare, and exit 1 on a difference")
 
-    command("import-prefs", "Read preference files").add_argument("paths", nargs="+", metavar="PATH")
+    import_prefs = command("import-prefs", "Add Markdown preference files to what is known of their users")
+    import_prefs.add_argument("paths", nargs="+", metavar="PATH", help="a file, or a folder of .md files")
     return root
 
 
+def port(text: str) -> int:
+    if not 0 <= int(text) <= 65535:
+        raise argparse.ArgumentTypeError("a port is from 0 to 65535")
+    return int(text)
+
+
 def main() -> None:
-    arguments = parser().parse_args()
+    arguments = parser().parse_args(sys.argv[1:] or ["--help"])
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a locale without Chinese must not stop a command
     from domain.errors import Refusal
     from scripts.settings import load_settings
 
@@ -58,5 +76,7 @@ def main() -> None:
         sys.exit(module.run(arguments, load_settings()))
     except (Problem, Refusal, OSError) as problem:
         sys.exit(f"ibbot: {problem}")
+    except UnicodeError as error:
+        sys.exit(f"ibbot: some input is not UTF-8 text; set the terminal to UTF-8 ({error})")
     except KeyboardInterrupt:
         sys.exit(130)

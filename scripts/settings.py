@@ -2,17 +2,22 @@
 
 import os
 import re
+import sys
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from difflib import get_close_matches
 from io import StringIO
 from pathlib import Path
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, TypeVar, get_type_hints
 from urllib.parse import urlsplit
 
 from dotenv.parser import parse_stream
 from msgspec import Struct
 
 from scripts.problems import Problem
+
+T = TypeVar("T")
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _SECONDS |= {"毫秒": 0.001, "秒": 1, "分": 60, "分钟": 60, "小时": 3600, "天": 86400}
@@ -40,8 +45,12 @@ def one_of(**meanings: Any) -> Callable[[str], Any]:
     return parse
 
 
-def path(text: str) -> Path:
-    return Path(text).expanduser().resolve()
+def folder(text: str) -> Path:
+    with suppress(RuntimeError, OSError):  # an unknown ~user, a loop of links, or a place that we may not look in
+        path = Path(text).expanduser().resolve()
+        if next(place for place in (path, *path.parents) if place.exists()).is_dir():
+            return path
+    raise ValueError(f"a folder, or a place where one can be made, and {text} is neither")
 
 
 def url(*schemes: str) -> Callable[[str], str]:
@@ -62,6 +71,12 @@ def origins(text: str) -> tuple[str, ...]:
     if any(urlsplit(origin)[2:] != ("", "", "") or "@" in origin or "*" in origin for origin in found):
         raise ValueError("origins with no path or wildcard, such as https://example.com, parted by commas")
     return found
+
+
+def base_url(text: str) -> str:
+    if web_url(text).endswith("/chat/completions"):
+        raise ValueError("the endpoint's URL without /chat/completions, which is added")
+    return web_url(text)
 
 
 def database_url(text: str) -> str:
@@ -87,18 +102,18 @@ switch = one_of(true=True, false=False, yes=True, no=False, on=True, off=False, 
 
 
 class Settings(Struct, frozen=True, kw_only=True):
-    task_dir: Annotated[Path, path, "./tasks"]
-    user_prefs_dir: Annotated[Path, path, "./user_prefs"]
-    skills_dir: Annotated[Path, path, "./skills"]
+    task_dir: Annotated[Path, folder, "./tasks"]
+    user_prefs_dir: Annotated[Path, folder, "./user_prefs"]
+    skills_dir: Annotated[Path, folder, "./skills"]
     task_check_interval: Annotated[float, duration, "2000ms"]
     task_timeout: Annotated[float, duration, "300m"]
     max_task_history: Annotated[int, count, "1000"]
-    ibbot_data_dir: Annotated[Path, path, "./data"]
+    ibbot_data_dir: Annotated[Path, folder, "./data"]
     ibbot_database_url: Annotated[str | None, database_url, None]
     ibbot_secret_key: Annotated[str | None, secret, None]
     ibbot_model: Annotated[str | None, str, None]
     ibbot_model_timeout: Annotated[float, duration, "10m"]
-    openai_base_url: Annotated[str | None, web_url, None]
+    openai_base_url: Annotated[str | None, base_url, None]
     openai_api_key: Annotated[str | None, api_key, None]
     ibbot_max_concurrent_tasks: Annotated[int, count, "100"]
     ibbot_user_daily_requests: Annotated[int, count, "1000"]
@@ -110,16 +125,34 @@ class Settings(Struct, frozen=True, kw_only=True):
 
 
 def load_settings(environment: Mapping[str, str] = os.environ, env_file: Path = Path(".env")) -> Settings:
-    given = _read(env_file) | dict(environment)
+    in_file = _read(env_file)
+    _warn_of_misspellings(in_file, env_file)
+    given = in_file | dict(environment)
     values: dict[str, Any] = {}
     for field, hint in get_type_hints(Settings, include_extras=True).items():
         parse, default = hint.__metadata__
         text = given.get(field.upper(), "").strip() or default
-        try:
-            values[field] = parse(text) if text else None
-        except ValueError as expected:
-            raise Problem(f"{field.upper()} must be {expected}") from None  # not its value: that may be a secret
+        values[field] = checked(field.upper(), parse, text) if text else None
     return Settings(**values)
+
+
+def checked(name: str, parse: Callable[[str], T], text: str) -> T:
+    if text.startswith(("“", "”", "‘", "’", "「", "＂")):  # as a Chinese input method types them
+        raise Problem(f"{name} must be written without typographic quotes")
+    try:
+        return parse(text)
+    except ValueError as expected:
+        raise Problem(f"{name} must be {expected}") from None  # not its value: that may be a secret
+
+
+def _warn_of_misspellings(names: Iterable[str], env_file: Path) -> None:
+    """Only a warning, since other programs may share the file."""
+    known = [field.upper() for field in Settings.__struct_fields__]
+    for name in names:
+        close = get_close_matches(name, known, 1, cutoff=0.85)
+        if name not in known and (close or name.startswith("IBBOT")):
+            hint = f"; did you mean {close[0]}?" if close else ""
+            print(f"ibbot: {name} in {env_file} is not a setting, and is ignored{hint}", file=sys.stderr)
 
 
 def _read(env_file: Path) -> dict[str, str]:

@@ -6,7 +6,8 @@ from argparse import Namespace
 from typing import Any
 
 from domain.text import language_of
-from scripts.client import Client, connect
+from scripts.client import Client, TokenRefused, connect
+from scripts.problems import Problem
 from scripts.settings import Settings
 
 POLL_SECONDS = 0.1
@@ -15,7 +16,14 @@ POLL_SECONDS = 0.1
 def run(arguments: Namespace, settings: Settings) -> int:
     text = " ".join(arguments.text)
     client = connect(arguments, settings, language_of(text))
-    request = {"user_id": arguments.user or _default_user(client), "input": text, "s_id": arguments.session}
+    try:
+        me = client.call("GET", "/api/auth/me")
+    except TokenRefused:
+        if arguments.token:
+            raise
+        raise Problem("admin.token was revoked; restart the server for a new one, or give --token") from None
+    default_user = me["user_id"] if me["role"] in ("user", "member") else "me"
+    request = {"user_id": arguments.user or default_user, "input": text, "s_id": arguments.session}
     task_id = client.call("POST", "/ibbot/process", json=request)["data"]["ibbot_task_id"]
     try:
         task = _follow(client, task_id)
@@ -27,11 +35,6 @@ def run(arguments: Namespace, settings: Settings) -> int:
         if file["url"] not in task["reply"]:
             print(f"{file['name']}: {file['url']}")
     return 0 if task["status"].endswith("completed") else 1
-
-
-def _default_user(client: Client) -> str:
-    me = client.call("GET", "/api/auth/me")
-    return str(me["user_id"]) if me["role"] in ("user", "member") else "me"
 
 
 def _follow(client: Client, task_id: str) -> Any:

@@ -1,5 +1,6 @@
 """`ibbot serve`."""
 
+import errno
 import gc
 import logging
 import shlex
@@ -32,15 +33,15 @@ def run(arguments: Namespace, settings: Settings) -> None:
     _check(arguments, settings)
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     folder = DataFolder(settings.ibbot_data_dir)
-    folder.create()
-    settings.task_dir.mkdir(0o700, parents=True, exist_ok=True)
-    with (
-        nullcontext() if settings.ibbot_database_url else folder.sole_server(),
-        _listen(arguments.host, arguments.port) as listener,
-        opened(settings, create=True) as storage,
-    ):
-        _ensure_admin_token(storage, folder)
-        uvloop.run(_serve(settings, storage, folder, listener))
+    with _listen(arguments.host, arguments.port) as listener:
+        folder.create()
+        settings.task_dir.mkdir(0o700, parents=True, exist_ok=True)
+        with (
+            nullcontext() if settings.ibbot_database_url else folder.sole_server(),
+            opened(settings, create=True) as storage,
+        ):
+            _ensure_admin_token(storage, folder)
+            uvloop.run(_serve(settings, storage, folder, listener))
 
 
 async def _serve(settings: Settings, storage: Storage, folder: DataFolder, listener: socket.socket) -> None:
@@ -61,9 +62,9 @@ async def _serve(settings: Settings, storage: Storage, folder: DataFolder, liste
             # uvicorn raises the signal again when it has stopped, which would end us before the work is handed over.
             signal.signal(stop, server.handle_exit)
         _tune_interpreter()
-        write(folder.server_url, url)
-        _announce(settings, storage, folder, url)
-        await server.serve([listener])
+        with folder.serving_at(url):
+            _announce(settings, storage, folder, listener)
+            await server.serve([listener])
 
 
 def _check(arguments: Namespace, settings: Settings) -> None:
@@ -79,8 +80,13 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family, backlog=BACKLOG)
-    except (OSError, OverflowError) as error:
-        raise Problem(f"cannot listen on {host}:{port}; choose another with --port ({error})") from None
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise Problem(
+                f"port {port} is in use, perhaps by another ibbot. Stop that, or choose another with --port "
+                '(with make: make run ARGS="--port 8001")'
+            ) from None
+        raise Problem(f"cannot listen on {host}:{port}; check --host and --port ({error.strerror})") from None
 
 
 def _url_of(listener: socket.socket) -> str:
@@ -101,10 +107,12 @@ def _tune_interpreter() -> None:
     gc.set_threshold(20_000, 20, 20)
 
 
-def _announce(settings: Settings, storage: Storage, folder: DataFolder, url: str) -> None:
-    request = '{"user_id": "me", "input": "帮我创建一个网站"}'
+def _announce(settings: Settings, storage: Storage, folder: DataFolder, listener: socket.socket) -> None:
+    url = _url_of(listener)
+    on_every_address = ip_address(listener.getsockname()[0]).is_unspecified
+    request = '{"user_id": "me", "s_id": "demo", "input": "帮我创建一个网站"}'
     lines = [
-        f"ibbot is listening on {url}",
+        f"ibbot is listening on {url}{', and on every other address of this machine' if on_every_address else ''}",
         f"  database: {storage.db.label}",
         f"  model:    {settings.ibbot_model or 'none, so rules answer. Set IBBOT_MODEL to use one'}",
         "Try, in another terminal:",
@@ -112,4 +120,6 @@ def _announce(settings: Settings, storage: Storage, folder: DataFolder, url: str
         f'  curl {url}/ibbot/process -H "Authorization: Bearer $(cat {shlex.quote(str(folder.admin_token))})" \\',
         f"    -d '{request}'",
     ]
+    if on_every_address and not settings.ibbot_public_url:
+        lines.append("Links to files will open only on this machine, until IBBOT_PUBLIC_URL says how others reach it.")
     print("\n".join(lines), flush=True)

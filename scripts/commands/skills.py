@@ -1,5 +1,6 @@
 """`ibbot skills`."""
 
+import sys
 from argparse import Namespace
 
 from domain.text import clipped, one_line
@@ -8,6 +9,8 @@ from scripts.skill_library import skill_library
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
+    missing = "" if settings.skills_dir.is_dir() else ", which does not exist"
+    print(f"The bundled skills, and those in {settings.skills_dir}{missing}:", file=sys.stderr)
     skills = skill_library(settings).scan().all
     width = max((len(skill.id) for skill in skills), default=0)
     for skill in skills:
