@@ -16,6 +16,7 @@ from domain.text import MAX_TEXT, is_email, one_line
 
 MAX_METADATA_BYTES = 1024 * 1024
 MAX_METADATA_DEPTH = 8
+MAX_METADATA_KEYS = 1000
 
 REQUEST = "request"
 CHAT = "chat"
@@ -84,7 +85,8 @@ def update(preferences: Preferences, change: PreferencesUpdated) -> list[Event]:
         raise Invalid("invalid_email")
     if change.metadata:
         _check_metadata(change.metadata, 1)
-        if len(msgspec.json.encode(_merged(preferences.metadata, change.metadata))) > MAX_METADATA_BYTES:
+        merged = _merged(preferences.metadata, change.metadata)
+        if len(merged) > MAX_METADATA_KEYS or len(msgspec.json.encode(merged)) > MAX_METADATA_BYTES:
             raise TooLarge("metadata_too_large")
     return [change]
 

@@ -39,8 +39,8 @@ def release(tx: Transaction, state: Aggregate, kind: WorkKind[Any], reason: str,
         kind.give_up(tx, state, Refusal("gave_up", tries=tries, reason=reason))
         return
     # The jitter parts a job that kills the process from the innocent ones that were running beside it.
-    delay = random.uniform(0, 2 ** (tries - 2)) if counts_as_try and tries > 1 else 0
-    tx.append(state, [WorkReleased(kind.name, reason, shifted(tx.now, delay), counts_as_try)])
+    not_before = shifted(tx.now, random.uniform(0, 2 ** (tries - 2))) if counts_as_try and tries > 1 else ""
+    tx.append(state, [WorkReleased(kind.name, reason, not_before, counts_as_try)])
 
 
 def time_out(tx: Transaction, state: Aggregate, kind: WorkKind[Any]) -> None:

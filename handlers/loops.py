@@ -10,7 +10,7 @@ from domain.errors import OUTAGES
 logger = logging.getLogger(__name__)
 
 
-async def repeat(chore: Callable[[], Awaitable[None]], pause: float = 0, pause_after_error: float = 0.5) -> None:
+async def repeat(chore: Callable[[], Awaitable[object]], pause: float = 0, pause_after_error: float = 0.5) -> None:
     while True:
         try:
             await chore()

@@ -32,7 +32,7 @@ class Tracker:
         self._log = log
         self._worker = worker
         self._lease = lease
-        self._patience = 0
+        self._patient_until = 0.0
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -40,7 +40,8 @@ class Tracker:
         await self._beat()  # before any claim, or another node might take this one for dead
         async with anyio.create_task_group() as group:
             group.start_soon(self._worker.run)
-            group.start_soon(repeat, self._stay_alive, self._lease / BEATS_PER_LEASE)
+            group.start_soon(repeat, self._beat, self._lease / BEATS_PER_LEASE)
+            group.start_soon(repeat, self._free_the_work_of_the_dead, self._lease / BEATS_PER_LEASE)
             group.start_soon(repeat, self._check, self.check_interval)
             self.is_running = True
             yield
@@ -49,21 +50,20 @@ class Tracker:
         with suppress(*OUTAGES):
             await self._release_where(lambda row: row.node == self._worker.node, "handed over", counts_as_try=False)
 
-    async def _stay_alive(self) -> None:
-        """Renews this node's lease, and frees the work of nodes that have lost theirs."""
-        try:
-            holders = {row.node for row in await self._claimed()}
-            lost = holders - await self._beat()
-        except OUTAGES:
-            self._patience = BEATS_PER_LEASE // 2  # the others could not beat either
-            raise
-        self._patience -= 1
-        if lost and self._patience < 0:
-            await self._release_where(lambda row: row.node in lost, "its server stopped")
-
     async def _beat(self) -> set[str]:
-        # One beat short of the lease, so that a loss is also noticed within it.
-        return await self._log.heartbeat(self._worker.node, self._lease * (1 - 1 / BEATS_PER_LEASE))
+        """Renews this node's lease, and gives the living nodes."""
+        try:
+            # One beat short of the lease, so that a loss is also noticed within it.
+            return await self._log.heartbeat(self._worker.node, self._lease * (1 - 1 / BEATS_PER_LEASE))
+        except OUTAGES:
+            self._patient_until = anyio.current_time() + self._lease / 2  # the others could not beat either
+            raise
+
+    async def _free_the_work_of_the_dead(self) -> None:
+        holders = {row.node for row in await self._claimed()} - {self._worker.node}
+        lost = holders and holders - await self._beat()
+        if lost and anyio.current_time() > self._patient_until:
+            await self._release_where(lambda row: row.node in lost, "its server stopped")
 
     async def _check(self) -> None:
         for lane in self._worker.lanes.values():

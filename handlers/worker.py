@@ -11,7 +11,7 @@ import anyio
 from anyio.abc import TaskGroup
 from msgspec import Struct
 
-from domain.aggregate import claim
+from domain.aggregate import Aggregate, claim
 from domain.errors import OUTAGES
 from domain.moments import seconds_between
 from domain.work import StaleAttempt
@@ -31,6 +31,12 @@ logger = logging.getLogger(__name__)
 class Held(Struct):
     scope: anyio.CancelScope
     attempt: int | None = None  # None while it is being claimed
+    latest: Aggregate | None = None  # as last heard, which may be before the claim's own reply is
+
+    def stop_if_lost(self, kind: str) -> None:
+        latest, attempt = self.latest, self.attempt
+        if attempt and latest and latest.attempts >= attempt and not latest.is_held(kind, attempt):
+            self.scope.cancel()
 
 
 class Lane:
@@ -57,9 +63,9 @@ class Worker:
     def _on_news(self, news: News) -> None:
         for stream, state in news.states.items():
             for name, lane in self.lanes.items():
-                held = lane.held.get(stream)
-                if held and held.attempt and not state.is_held(name, held.attempt):
-                    held.scope.cancel()
+                if held := lane.held.get(stream):
+                    held.latest = state
+                    held.stop_if_lost(name)
             for job in state.jobs():
                 taken = state.claims.get(job.kind)
                 if job.kind not in self.lanes or job.waiting or (taken and taken.node):
@@ -91,6 +97,7 @@ class Worker:
                 state = await act_on(self._log, stream, lambda tx, s: tx.append(s, claim(s, name, self.node, tx.now)))
                 attempt = Attempt(self._log, name, state)
                 held.attempt = attempt.number
+                held.stop_if_lost(name)
                 await self._perform(lane.kind, attempt)
         except StaleAttempt:
             pass

@@ -1,5 +1,6 @@
 """The state that commands decide against: the log up to its head, and the events of their own batch."""
 
+import time
 from collections.abc import Callable, Iterable
 
 import msgspec
@@ -15,6 +16,8 @@ from store.views import KEYS
 
 CACHE_BYTES = 16 * 1024 * 1024
 CACHE_KEYS = 50_000
+BATCH_BYTES = 8 * 1024 * 1024
+BATCH_SECONDS = 0.2  # others wait for the lock, and PostgreSQL ends a transaction that is idle for long
 
 
 class NotLoaded(Exception):
@@ -44,10 +47,16 @@ class Batch:
         self.before: dict[str, Aggregate | None] = {}
         self.streams_by_key: dict[str, str | None] = {}
         self.side_writes: list[Callable[[Database], None]] = []
+        self.size = 0
+        self._deadline = time.monotonic() + BATCH_SECONDS
         self._cache = cache
         self._wanted_streams: set[str] = set()
         self._wanted_keys: set[str] = set()
         self._gathering = True
+
+    @property
+    def is_full(self) -> bool:
+        return self.size > BATCH_BYTES or (self.size > 0 and time.monotonic() > self._deadline)
 
     def get(self, stream: str) -> Aggregate | None:
         if state := self.changed.get(stream):

@@ -76,8 +76,8 @@ class Database(ABC):
     @contextmanager
     def snapshot(self) -> Iterator[None]:
         """Several queries that must agree with each other."""
-        self._begin_snapshot()
         try:
+            self._begin_snapshot()
             yield
         finally:
             with suppress(Unavailable):

@@ -192,6 +192,8 @@ class PostgresDatabase(PostgresDatastore, Database):
             yield self._sessions.get()
         except psycopg.IntegrityError as error:
             raise IntegrityError(error) from error
+        except errors.ProgramLimitExceeded:
+            raise  # an OperationalError, but the statement's own fault
         except _OUTAGES as error:
             if session := self._sessions.peek():
                 session.connection.close()

@@ -23,6 +23,7 @@ class Transaction:
         self.cause = cause
         self.subject: Aggregate | None = None  # the last aggregate that it appended to, even if nothing
         self._batch = batch
+        self._size = 0
         self._records: list[Record] = []
         self._stored: list[StoredEvent] = []
         self._changed: dict[str, Aggregate] = {}
@@ -62,7 +63,8 @@ class Transaction:
                 causation,
                 event,
             )
-            self._stored.append(batch.storage.mapper.to_stored_event(record))
+            self._stored.append(stored := batch.storage.mapper.to_stored_event(record))
+            self._size += len(stored.state)
             self._records.append(record)
             state = state.apply(record)
         if state is not before:
@@ -72,13 +74,15 @@ class Transaction:
         self.subject = state
         return state
 
-    def also_write(self, write: Callable[[Database], None]) -> None:
+    def also_write(self, write: Callable[[Database], None], size: int = 0) -> None:
         """Writes to a table outside the log, in the same commit. Doing it twice must be harmless."""
         self._side_writes.append(write)
+        self._size += size
 
     def join_batch(self) -> None:
         batch = self._batch
         batch.position += len(self._records)
+        batch.size += self._size
         batch.records += self._records
         batch.stored += self._stored
         batch.changed |= self._changed

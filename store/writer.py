@@ -10,7 +10,7 @@ from domain.aggregate import Aggregate
 from domain.erasure import StreamsErased
 from domain.errors import OutcomeUnknown, Refusal, Unavailable
 from domain.events import Blank, Cause, Record
-from domain.moments import Moment
+from domain.moments import Moment, seconds_between
 from domain.work import StaleAttempt
 from store import clock
 from store.batch import Batch, Cache, NotLoaded
@@ -23,6 +23,7 @@ from store.views import Projector
 T = TypeVar("T")
 
 LOOKUP_SECONDS = 10
+MAX_SKEW_SECONDS = 5
 MAX_CATCH_UP = 50_000  # further behind than this, starting afresh is quicker
 
 
@@ -61,11 +62,15 @@ class Writer:
 
     def commit(self, commands: Sequence[Command[Any]]) -> None:
         """Leaves a result or an error on each command. A result is durable."""
+        while commands:
+            commands = self._commit_some(commands)
+
+    def _commit_some(self, commands: Sequence[Command[Any]]) -> Sequence[Command[Any]]:
         try:
             try:
-                self._commit_together(commands)
-            except Unavailable:
-                self._commit_together(commands)  # nothing was written, and an idle connection may only have gone stale
+                return self._commit_together(commands)
+            except Unavailable:  # nothing was written, and an idle connection may only have gone stale
+                return self._commit_together(commands)
         except (Unavailable, OutcomeUnknown) as outage:
             for command in commands:
                 command.error = outage
@@ -75,6 +80,7 @@ class Writer:
             else:
                 for command in commands:  # so that the bad one fails alone
                     self.commit([command])
+        return ()
 
     def catch_up(self, head: Head | None = None) -> None:
         """Brings the cache up to date with what other processes appended."""
@@ -100,17 +106,16 @@ class Writer:
         news, self._news = self._news, News()
         return news
 
-    def _commit_together(self, commands: Sequence[Command[Any]]) -> None:
+    def _commit_together(self, commands: Sequence[Command[Any]]) -> Sequence[Command[Any]]:
+        """Gives back the commands that there was no room for."""
         db = self._storage.db
         try:
             with db.locked() as head:
                 self.catch_up(head)
-                # The log's time never runs backwards, so a moment can be found by its position.
-                batch = Batch(self._storage, self._cache, head.position, max(clock.now(), self._latest))
-                if waiting := [command for command in commands if not _decide(command, batch)]:
-                    batch.load_wanted()
-                    for command in waiting:
-                        _decide(command, batch)
+                batch = Batch(self._storage, self._cache, head.position, self._now())
+                waiting = [command for command in commands if not _decide(command, batch)]
+                batch.load_wanted()
+                waiting = [command for command in waiting if not _decide(command, batch)]
                 head = self._write(batch, head)
         except CommitLost as lost:
             if not batch.records or not self._was_kept(head):
@@ -119,6 +124,12 @@ class Writer:
         self.head, self._latest = head, batch.now
         self._news.records += batch.records
         self._news.states |= batch.changed
+        return waiting
+
+    def _now(self) -> Moment:
+        """Time stands still, rather than run backwards, for clocks that differ a little. One set right is believed."""
+        now = clock.now()
+        return self._latest if now < self._latest and seconds_between(now, self._latest) < MAX_SKEW_SECONDS else now
 
     def _write(self, batch: Batch, head: Head) -> Head:
         db = self._storage.db
@@ -147,7 +158,7 @@ class Writer:
     def _learn(self, record: Record) -> None:
         self._news.records.append(record)
         self._news.states.pop(record.stream, None)
-        self._latest = max(self._latest, record.at)
+        self._latest = record.at
         if isinstance(record.event, StreamsErased | Blank):
             self._cache.clear()
         elif state := self._cache.states.get(record.stream):
@@ -162,7 +173,9 @@ class Writer:
 
 
 def _decide(command: Command[Any], batch: Batch) -> bool:
-    """False if the command must wait for streams to be read."""
+    """False if the command must wait: for streams to be read, or for the next batch."""
+    if batch.is_full:
+        return False
     transaction = Transaction(batch, command.cause)
     try:
         command.result, command.error = command.decide(transaction), None

@@ -110,6 +110,7 @@ def test_a_stopped_database_makes_it_not_ready_and_then_work_resumes_unaided(ser
         eventually(lambda: ibbot.get("/health/ready").status_code == 200)
         assert ibbot.ended(task_id)["status"] == "skill_completed"
         assert len(model.asked("run")) == 1
+        assert [ibbot.task(task_id)["status"] for _ in range(12)] == ["skill_completed"] * 12, "every reader is back"
         assert ibbot.ended(ibbot.submit("再建一个"))["status"] == "skill_completed"
         ibbot.stop()
     assert "Traceback" not in ibbot.output
@@ -153,12 +154,19 @@ def test_admin_commands_write_beside_a_busy_server(serve, database):
     def client(number):
         statuses = set()
         while not stop.is_set():
-            statuses.add(ibbot.post("/ibbot/preferences/update", {"user_id": f"u{number}", "address": "北京"}).status_code)
+            statuses.add(
+                ibbot.post("/ibbot/preferences/update", {"user_id": f"u{number}", "address": "北京"}).status_code
+            )
         return statuses
 
     with ThreadPoolExecutor(4) as pool:
         clients = [pool.submit(client, number) for number in range(4)]
-        commands = [("token", "a", "--role", "service"), ("rebuild",), ("token", "a", "--revoke"), ("rebuild", "--check")]
+        commands = [
+            ("token", "a", "--role", "service"),
+            ("rebuild",),
+            ("token", "a", "--revoke"),
+            ("rebuild", "--check"),
+        ]
         done = [ibbot.command(*command) for command in commands]
         stop.set()
     assert [command.returncode for command in done] == [0] * 4, [command.stderr for command in done]

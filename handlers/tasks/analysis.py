@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
+import anyio
 from msgspec import UNSET
 from msgspec.structs import replace
 
@@ -21,9 +22,12 @@ from handlers.tasks import cues
 from handlers.tasks.analysts import Analyst, Summary
 from handlers.tasks.commands import start_run
 from handlers.tasks.context import NOTE_CHARACTERS, Context, context_of, instruction_for
+from projections.tasks import ACTIVE_STATUSES
 from store.transaction import Transaction
 
 MAX_ITEMS = 10  # in any list that an analyst gives
+DETAILS_CHARACTERS = 2000  # of what the user said; the task keeps it all
+SETTLE_SECONDS = 0.1
 
 
 class Analysis:
@@ -44,7 +48,11 @@ class Analysis:
     async def _analyse(self, attempt: Attempt[Task]) -> None:
         task, skills = attempt.state, await self._library.current()
         context = await attempt.log.read(context_of, task)
+        if context.earlier and cues.is_revision(task.input):
+            context = await _settled(attempt, context)
         claimed, calls = await self._analyst.intent(task, context, skills)
+        if claimed.revises_earlier_result:
+            context = await _settled(attempt, context)
         intent = _checked(claimed, task, context.profile, skills)
 
         def decide(tx: Transaction, task: Task) -> None:
@@ -60,6 +68,14 @@ class Analysis:
 
 def give_up(tx: Transaction, task: Task, reason: Refusal) -> None:
     tx.append(task, [TaskFailed(reason.message(task.language))])
+
+
+async def _settled(attempt: Attempt[Task], context: Context) -> Context:
+    """A revision needs to know what the turns before it became. Other requests in a session wait for nothing."""
+    while any(turn.status == "analyzing" for turn in context.earlier):
+        await anyio.sleep(SETTLE_SECONDS)
+        context = await attempt.log.read(context_of, attempt.state)
+    return context
 
 
 def _checked(claimed: Intent, task: Task, profile: Profile, skills: SkillSet) -> Intent:
@@ -113,7 +129,7 @@ def _noticed(tx: Transaction, task: Task, intent: Intent, profile: Profile) -> l
     known = {liked.summary for liked in profile.notes}
     usual_category = next(iter(stated.values()), "preference")
     return [
-        Preference(summary, stated.get(summary, usual_category), task.input, tx.now)
+        _preference(tx, task, summary, stated.get(summary, usual_category))
         for summary in intent.user_preferences_identified
         if summary in stated or summary not in known
     ]
@@ -123,7 +139,7 @@ def _dispatch(tx: Transaction, task: Task, intent: Intent, context: Context) -> 
     run_id = tx.new_id("rtagent")
     skills = intent.skill_names + intent.dependencies_identified
     instruction = instruction_for(task.input, intent.special_requirements_identified, context.profile)
-    earlier_runs = [turn.run_id for turn in context.earlier if turn.run_id]
+    earlier_runs = [turn.run_id for turn in context.earlier if turn.run_id and turn.status in ACTIVE_STATUSES]
     tx.append(task, [TaskDispatched(run_id, instruction, skills)])
     start_run(
         tx,
@@ -146,15 +162,17 @@ def _record(tx: Transaction, task: Task, told: Summary, by: str, calls: Calls) -
     score = 50
     with suppress(ValueError, TypeError, OverflowError):
         score = min(100, max(0, round(float(told.relevance_score))))
-    noticed = [Preference(summary, category, task.input, tx.now)]
+    noticed = [_preference(tx, task, summary, category)]
     if by == RULES and category not in (REQUEST, CHAT):  # rules give one summary for each liking, not one for all
-        noticed += [
-            Preference(more.summary, more.category, task.input, tx.now) for more in cues.likings(task.input)[1:]
-        ]
+        noticed += [_preference(tx, task, more.summary, more.category) for more in cues.likings(task.input)[1:]]
     tx.append(preferences_of(tx, str(task.owner)), note(noticed))
     kind = category if category in (REQUEST, CHAT) else "preference"
     reply = say(f"recorded_{kind}", task.language, summary="; ".join(p.summary for p in noticed))
     tx.append(task, [TaskRecorded(summary, category, score, by, calls), TaskCompleted(reply)])
+
+
+def _preference(tx: Transaction, task: Task, summary: str, category: str) -> Preference:
+    return Preference(summary, category, clipped(task.input, DETAILS_CHARACTERS), tx.now)
 
 
 def _tidy(texts: Iterable[str]) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
 """The start of a run: gather what it may go on, and write that down. A resumed run reads it back, and sees the same."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from msgspec import Struct
 
@@ -14,9 +13,10 @@ from handlers.attempt import Attempt
 from handlers.skills.library import SkillSet
 from handlers.skills.skill import Skill
 from handlers.tasks.context import Context, Turn, context_of, turn_of
+from handlers.tasks.journal import keep_files
 from projections import tasks
 from store.database import Database
-from store.files import read_files, save_files
+from store.files import read_files
 from store.storage import Storage
 from store.transaction import Transaction
 
@@ -64,7 +64,7 @@ async def brief(attempt: Attempt[Run], skills: Sequence[Skill], by: str, tools: 
             if not tx.get(Document, event.skills[skill.id]):
                 tx.append(Document(id=event.skills[skill.id], owner=None), [DocumentKept(skill.body)])
         tx.append(run, [event])
-        tx.also_write(partial(save_files, stream=run.id, contents=contents))
+        keep_files(tx, run, contents)
 
     await attempt.commit(decide)
     return Briefing(event, attempt.state.updated_at, {skill.id: skill.body for skill in skills}, context.earlier)

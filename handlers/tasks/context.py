@@ -23,6 +23,7 @@ class Turn(Struct, frozen=True):
     reply: str
     skills: tuple[str, ...]
     run_id: str | None
+    status: str
 
 
 class Context(Struct, frozen=True):
@@ -33,9 +34,9 @@ class Context(Struct, frozen=True):
 def context_of(db: Database, state: Task | Run) -> Context:
     user_id, turns = str(state.owner), []
     if state.s_id:
-        own = state.parent if isinstance(state, Run) else None
-        found = tasks.earlier_turns(db, user_id, state.s_id, state.first_position, EARLIER_TURNS + 1)
-        turns = [turn_of(earlier) for earlier in found if earlier.id != own][-EARLIER_TURNS:]
+        parents = tasks.turns_named(db, (state.parent,)) if isinstance(state, Run) and state.parent else []
+        asked_at = (parents[0] if parents else state).first_position
+        turns = [turn_of(turn) for turn in tasks.earlier_turns(db, user_id, state.s_id, asked_at, EARLIER_TURNS)]
     return Context(_bounded(preferences.profile(db, user_id)), turns)
 
 
@@ -46,7 +47,8 @@ def turn_of(state: Task | Run) -> Turn:
     else:
         request, reply, run_id = state.input, state.reply, state.run_id
         skills = state.intent.skill_names if state.intent else ()
-    return Turn(state.id, clipped(request, TURN_CHARACTERS), clipped(reply or "", TURN_CHARACTERS), skills, run_id)
+    said = clipped(request, TURN_CHARACTERS), clipped(reply or "", TURN_CHARACTERS)
+    return Turn(state.id, *said, skills, run_id, state.status)
 
 
 def profile_in_words(profile: Profile) -> str:

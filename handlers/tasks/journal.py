@@ -14,6 +14,10 @@ from store.files import read_files, save_files
 from store.transaction import Transaction
 
 
+def keep_files(tx: Transaction, run: Run, contents: dict[str, bytes]) -> None:
+    tx.also_write(partial(save_files, stream=run.id, contents=contents), size=sum(map(len, contents.values())))
+
+
 class Journal:
     def __init__(self, attempt: Attempt[Run], workspace: Workspace, earlier: list[Event]) -> None:
         self.earlier = earlier  # what former attempts wrote
@@ -29,7 +33,7 @@ class Journal:
 
         def decide(tx: Transaction, run: Run) -> None:
             tx.append(run, [replace(result, files=changes)])
-            tx.also_write(partial(save_files, stream=run.id, contents=contents))
+            keep_files(tx, run, contents)
 
         await self._attempt.commit(decide)
 

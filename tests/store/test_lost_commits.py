@@ -59,3 +59,12 @@ def test_a_commit_that_cannot_be_looked_up_is_said_to_be_unknown(proxied, monkey
     assert isinstance(commit(writer, set_metadata("a", x=1))[0].error, OutcomeUnknown)
     proxy.cut = lambda data: None
     assert commit(writer, set_metadata("a", y=2))[0].result.metadata == {"x": 1, "y": 2}
+
+
+def test_a_reader_whose_connection_went_stale_gets_a_new_one(proxied):
+    proxy, storage = proxied
+    proxy.cut = lambda data: "before"
+    with pytest.raises(Unavailable), storage.db.snapshot():
+        pass
+    proxy.cut = lambda data: None
+    assert storage.db.head().position == 0

@@ -8,6 +8,8 @@ from domain.preferences import Preferences, PreferencesUpdated
 from handlers.accounts.commands import register
 from handlers.preferences.commands import preferences_of
 from projections import preferences
+from store import batch as batch_module
+from store import clock
 from store import log as log_module
 from store.log import Log
 from store.rebuild import check
@@ -134,3 +136,25 @@ async def test_a_server_hears_of_what_another_process_appends(open_storage):
             await asyncio.to_thread(Writer(open_storage()).run, increment, action())
             news = await asyncio.wait_for(heard.get(), 10)
     assert [record.owner for record in news.records] == ["counter"]
+
+
+def test_a_batch_that_grows_too_large_is_committed_in_parts(storage, monkeypatch):
+    monkeypatch.setattr(batch_module, "BATCH_BYTES", 1000)
+    writer, sizes = Writer(storage), []
+    append = storage.recorder.append
+    monkeypatch.setattr(
+        storage.recorder, "append", lambda head, events: (sizes.append(len(events)), append(head, events))[1]
+    )
+    assert [command.result for command in commit(writer, *[increment] * 20)] == list(range(1, 21))
+    assert max(sizes) < 10
+
+
+def test_a_clock_that_was_set_right_is_believed_but_a_small_step_back_is_not(storage, monkeypatch):
+    writer, times = (
+        Writer(storage),
+        ["2030-01-01T08:00:00.000Z", "2030-01-01T00:00:02.000Z", "2030-01-01T00:00:01.000Z"],
+    )
+    for now in times:
+        monkeypatch.setattr(clock, "now", lambda now=now: now)
+        writer.run(increment, action())
+    assert [record.at for record in storage.page(0)] == [times[0], times[1], times[1]]

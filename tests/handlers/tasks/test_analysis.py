@@ -1,8 +1,9 @@
 import json
+import threading
 
 import pytest
 
-from tests.support.model import Raw, intent
+from tests.support.model import Held, Raw, call, intent
 from tests.support.programs import free_port
 from tests.support.server import data
 
@@ -111,3 +112,16 @@ def test_a_model_that_is_down_fails_the_task_and_the_rules_do_not_step_in(serve)
     ibbot = serve(IBBOT_MODEL="any", OPENAI_BASE_URL=f"http://127.0.0.1:{free_port()}/v1")
     task = ibbot.ended(ibbot.submit("帮我创建一个网站"))
     assert (task["status"], task["reply"]) == ("failed", "处理失败: 无法连接模型，请检查 OPENAI_BASE_URL")
+
+
+def test_a_revision_waits_for_an_earlier_request_that_is_still_being_analysed(ibbot, model, user):
+    model.answers(
+        "intent", held := Held(intent("aiweb-skill.md")), intent("aiweb-skill.md", revises_earlier_result=True)
+    )
+    model.answers("run", call("write_file", path="index.html", content="面包"))
+    ibbot.submit("建个面包店网站", user, s_id="s")
+    held.reached.wait(10)
+    revision = ibbot.submit("再活泼些吧", user, s_id="s")
+    threading.Timer(0.3, held.release.set).start()
+    assert [file["name"] for file in ibbot.ended(revision)["result"]["files"]] == ["index.html"]
+    assert "再活泼些吧" not in model.asked("run")[0].text

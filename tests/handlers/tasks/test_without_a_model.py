@@ -61,3 +61,8 @@ def test_a_script_that_fails_gives_its_reason(ibbot, add_skill):
     add_skill(ibbot, "sad.py", "raise SystemExit('out of flour')")
     add_skill(ibbot, "sad.md", ENTRY.format("sad"))
     assert "out of flour" in ibbot.ended(ibbot.execute("bake", ["sad.md"]))["error"]
+
+
+def test_a_follow_up_sent_at_once_waits_for_the_result_that_it_changes(ibbot, user):
+    _, second = ibbot.submit("帮我的花店做个网站", user, s_id="s"), ibbot.submit("改成绿色", user, s_id="s")
+    assert "花店" in site(ibbot, ibbot.ended(second))["index.html"]
