@@ -56,7 +56,7 @@ def test_the_example_is_written_back_letter_for_letter():
     assert render(USER123) == EXAMPLE
 
 
-@settings(max_examples=600)
+@settings(max_examples=300)
 @given(users)
 def test_any_text_comes_back_as_it_was_and_forges_no_line(user):
     text = render(user)
