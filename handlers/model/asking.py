@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import islice
 from typing import Any, TypeVar
 
 import msgspec
@@ -19,6 +20,9 @@ T = TypeVar("T")
 S = TypeVar("S", bound=Struct)
 
 MAX_OBJECTS_TRIED = 20
+
+_ANY_BUT_ARRAY: list[dict[str, Any]] = [{"type": name} for name in ("string", "number", "boolean", "object", "null")]
+_ANY_VALUE = [*_ANY_BUT_ARRAY, {"type": "array", "items": {"anyOf": _ANY_BUT_ARRAY}}]
 
 
 class Malformed(Exception):
@@ -54,29 +58,43 @@ async def ask_for(model: Model, purpose: str, messages: Sequence[Message], shape
 @cache
 def schema_of(shape: type[Struct]) -> dict[str, Any]:
     """Providers want an object at the root, not a reference to one."""
-    _, definitions = msgspec.json.schema_components([shape])
-    root: dict[str, Any] = definitions.pop(shape.__name__)
+    _, components = msgspec.json.schema_components([shape])
+    definitions = {name: _typed(schema) for name, schema in components.items()}
+    root = definitions.pop(shape.__name__)
     return root | {"$defs": definitions} if definitions else root
+
+
+def _typed(schema: dict[str, Any]) -> dict[str, Any]:
+    """Spells out `Any`, since many builds of llama.cpp refuse a schema with no type."""
+    if not schema.keys() & {"type", "$ref", "anyOf", "enum"}:
+        return schema | {"anyOf": _ANY_VALUE}
+    if "properties" in schema:
+        return schema | {"properties": {name: _typed(field) for name, field in schema["properties"].items()}}
+    return schema
 
 
 def _read_object(answer: Answer, shape: type[S]) -> S:
     """The first object of the right shape, whatever prose or fence is around it."""
-    problem = "the answer was cut off; make it shorter" if answer.was_cut_off else "it holds no JSON object"
-    text, end = answer.content, 0
-    starts = [match.start() for match in re.finditer(r'\{\s*["}]', text)]
-    for start in starts[:MAX_OBJECTS_TRIED]:
-        if start < end:
+    problem = "it holds no JSON object"
+    text, end, is_broken = answer.content, 0, False
+    for match in islice(re.finditer(r'\{\s*["}]', text), MAX_OBJECTS_TRIED):
+        if (start := match.start()) < end:
             continue
         try:
             _, end = json.JSONDecoder(strict=False).raw_decode(text, start)
             fields = {key: value for key, value in storable_json(text[start:end]).items() if value is not None}
-            return msgspec.convert(fields, shape, strict=False)
+            is_draft = "{" in text[end:].partition("</think>")[2]
+            # A piece of a broken object would pass for a shape in which every field has a default.
+            is_piece = is_broken and fields.keys().isdisjoint(shape.__struct_encode_fields__)
+            if not is_draft and not is_piece:
+                return msgspec.convert(fields, shape, strict=False)
         except msgspec.ValidationError as error:
-            problem = problem if answer.was_cut_off else str(error)
+            problem = str(error)
         except (ValueError, RecursionError):
             if answer.was_cut_off:
                 break  # what is whole inside it is only a part of the answer
-    raise Malformed(problem)
+            problem, is_broken = "it is not valid JSON", True
+    raise Malformed("the answer was cut off; make it shorter" if answer.was_cut_off else problem)
 
 
 def _correction(answer: Answer, problem: Malformed) -> list[Message]:

@@ -1,21 +1,30 @@
 """Any OpenAI-compatible endpoint, through the `openai` package. It is slow to import, so import this only to use it."""
 
+import logging
+import math
 import time
 from collections.abc import Sequence
 from typing import Any
 
+import aiohttp
 import anyio
 import httpx2
 import msgspec
 import openai
 
 from domain.messages import Duration
-from domain.text import clipped, one_line, storable
 from handlers.model.answers import Answer, Message, ModelFailure
+from handlers.model.setbacks import Setback, error_reply, unreachable
 from handlers.model.wire import read_answer
 
-RETRIES = 3  # the package backs off on 408, 409, 429, 5xx and failed connections, and obeys Retry-After
+logger = logging.getLogger(__name__)
+
+OPENAI_URL = "https://api.openai.com/v1"
 CONNECT_SECONDS = 10
+SCHEMA_REST_SECONDS = 600  # after a failure that may or may not have been the schema's doing
+MOST_BYTES_IN_A_TOKEN = 6  # on average, in any language
+
+Request = dict[str, Any]
 
 
 class OpenAIModel:
@@ -23,13 +32,15 @@ class OpenAIModel:
         self.name = name
         self._api_key = api_key
         self._timeout = timeout
-        self._takes_schemas = True
+        self._no_schemas_until = -math.inf
+        self._demanded_fields: Request = {}
+        never_by_proxy = dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]"))
         self._client = openai.AsyncOpenAI(
-            base_url=base_url,
+            base_url=base_url or OPENAI_URL,
             api_key=api_key or "none",  # local servers want no key, and the package refuses an empty one
-            max_retries=RETRIES,
-            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # its own timeout would only start the call again
-            http_client=openai.DefaultAioHttpClient(),
+            max_retries=0,  # it goes by the status alone, which tells neither a spent quota nor an error in a 200
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # its own is for each read, not for the answer
+            http_client=openai.DefaultAioHttpClient(mounts=never_by_proxy),
         )
 
     async def close(self) -> None:
@@ -43,49 +54,86 @@ class OpenAIModel:
         tools: Sequence[dict[str, Any]] = (),
         schema: dict[str, Any] | None = None,
     ) -> Answer:
-        request: dict[str, Any] = {"model": self.name, "messages": messages}
+        request: Request = {"model": self.name, "messages": messages}
         if tools:
             request["tools"] = tools
-        started = time.monotonic()
         try:
             with anyio.fail_after(self._timeout):
-                body = await (
-                    self._post_with_schema(purpose, request, schema) if schema else self._post(purpose, request)
-                )
+                if schema and time.monotonic() >= self._no_schemas_until:
+                    return await self._ask_with_schema(purpose, request, schema)
+                return await self._ask_patiently(purpose, request)
         except TimeoutError:
             raise ModelFailure("model_timed_out", limit=Duration(self._timeout)) from None
-        except openai.APIStatusError as error:
-            raise ModelFailure("model_error", status=error.status_code, reason=self._reason(error)) from None
-        except openai.APIConnectionError:
-            raise ModelFailure("model_unreachable") from None
-        return read_answer(self._without_key(body), purpose, self.name, round((time.monotonic() - started) * 1000))
+        except Setback as setback:
+            raise setback.failure from None
 
-    async def _post_with_schema(self, purpose: str, request: dict[str, Any], schema: dict[str, Any]) -> bytes:
+    async def _ask_with_schema(self, purpose: str, request: Request, schema: dict[str, Any]) -> Answer:
         """Providers refuse `response_format` in many words, so the test is whether the request works without it."""
-        if self._takes_schemas:
-            wanted = {"type": "json_schema", "json_schema": {"name": purpose, "schema": schema}}
-            try:
-                return await self._post(purpose, request | {"response_format": wanted})
-            except openai.APIStatusError as error:
-                if error.status_code not in (400, 404, 415, 422, 501) and "response_format" not in error.message:
-                    raise
-        body = await self._post(purpose, request)
-        self._takes_schemas = False
-        return body
+        wanted = {"type": "json_schema", "json_schema": {"name": purpose, "schema": schema}}
+        try:
+            return await self._ask_patiently(purpose, request | {"response_format": wanted})
+        except Setback as setback:
+            is_certain = setback.blames_the_schema
+            if not is_certain and (not setback.may_be_the_request or setback.retry_after):
+                raise
+            has_waited = setback.retries > 0 and not is_certain
+        answer = await (self._ask_once if has_waited else self._ask_patiently)(purpose, request)
+        rest = math.inf if is_certain else SCHEMA_REST_SECONDS
+        self._no_schemas_until = max(self._no_schemas_until, time.monotonic() + rest)
+        return answer
 
-    async def _post(self, purpose: str, request: dict[str, Any]) -> bytes:
+    async def _ask_patiently(self, purpose: str, request: Request) -> Answer:
+        retries_made = 0
+        while True:
+            sent = request.keys() | self._demanded_fields.keys()
+            try:
+                return await self._ask_once(purpose, request)
+            except Setback as setback:
+                if setback.demanded_fields.keys() - sent:
+                    self._demanded_fields |= setback.demanded_fields
+                    continue
+                pause = setback.pause(retries_made)
+                is_too_late = anyio.current_time() + pause >= anyio.current_effective_deadline()
+                is_futile = "response_format" in request and setback.blames_the_schema
+                if retries_made >= setback.retries or is_too_late or is_futile:
+                    raise
+            await anyio.sleep(pause)
+            retries_made += 1
+
+    async def _ask_once(self, purpose: str, request: Request) -> Answer:
+        content, started = msgspec.json.encode(request | self._demanded_fields), time.monotonic()
+        response = await self._post(purpose, content)
+        body = self._without_key(response.content)
+        try:
+            answer = read_answer(body, purpose, self.name, round((time.monotonic() - started) * 1000))
+        except ModelFailure as failure:
+            if failure.calls:
+                raise  # the model did answer: it refused
+            setback = error_reply(response.status_code, response.headers, body, self._api_key)
+            raise setback or Setback(failure, may_be_the_request=True) from None
+        if b'"fp_ollama"' in body:
+            _warn_if_cut_short(len(content), answer.calls[0].prompt_tokens)
+        return answer
+
+    async def _post(self, purpose: str, content: bytes) -> httpx2.Response:
         # Not `chat.completions.create`, which costs twice the CPU and checks nothing of the reply.
         headers = {"Content-Type": "application/json", "X-Ibbot-Purpose": purpose}
-        content = msgspec.json.encode(request)
-        return await self._client.post(
-            "/chat/completions", cast_to=bytes, content=content, options={"headers": headers}
-        )
-
-    def _reason(self, error: openai.APIStatusError) -> str:
-        told = error.body.get("message") if isinstance(error.body, dict) else error.body
-        text = storable(one_line(str(told or error.message)))
-        return clipped(self._without_key(text.encode()).decode(), 300)
+        try:
+            return await self._client.post(
+                "/chat/completions", cast_to=httpx2.Response, content=content, options={"headers": headers}
+            )
+        except openai.APIStatusError as error:
+            return error.response
+        except (openai.APIConnectionError, aiohttp.ClientError):  # the package lets a reply that is not HTTP through
+            raise unreachable() from None
 
     def _without_key(self, body: bytes) -> bytes:
-        """Some gateways quote the key back, and what they say is kept in the log. A short key is only a placeholder."""
+        """Some gateways quote the key back, and what they say is kept in the log. A short one may be any word."""
         return body.replace(self._api_key.encode(), b"***") if self._api_key and len(self._api_key) >= 12 else body
+
+
+def _warn_if_cut_short(bytes_sent: int, tokens_read: int) -> None:
+    """Ollama drops what does not fit its context, and only the count of tokens shows it."""
+    if 0 < tokens_read < bytes_sent / MOST_BYTES_IN_A_TOKEN:
+        advice = "Ollama read only %d tokens of a prompt of %d bytes. Raise OLLAMA_CONTEXT_LENGTH"
+        logger.warning(advice, tokens_read, bytes_sent)
