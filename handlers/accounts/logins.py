@@ -40,7 +40,9 @@ class Logins:
     async def register(self, phone: str, password: str, nickname: str) -> Tokens:
         if not self._registration_is_open:
             raise Forbidden("registration_closed")
-        phone, password_hash = plain_phone(phone), await passwords.hashed(password)
+        phone = plain_phone(phone)
+        async with passwords.turn():
+            password_hash = await passwords.hashed(password)
 
         def decide(tx: Transaction) -> Tokens:
             return self._issue(tx, _new_login(commands.register(tx, phone, nickname, password_hash)))
@@ -49,11 +51,13 @@ class Logins:
 
     async def log_in(self, phone: str, password: str, address: str) -> Tokens:
         phone = plain_phone(phone)
-        self._throttle.admit(phone, address)
         account = await self._log.read(accounts.by_key, phone_key(phone))
-        if not await passwords.matches(password, account.password_hash if account else None) or not account:
-            raise Unauthenticated("wrong_password")
-        self._throttle.forgive(phone, address)
+        guessed_at = f"{phone}/{account.epoch if account else 0}"  # a new password starts with no failures
+        async with passwords.turn():  # before the throttle, so that honest logins in the queue do not fill it
+            self._throttle.admit(guessed_at, address)
+            if not await passwords.matches(password, account.password_hash if account else None) or not account:
+                raise Unauthenticated("wrong_password")
+            self._throttle.forgive(guessed_at, address)
         return await self._log.run(lambda tx: self._issue(tx, _new_login(account)), new_action(account.id))
 
     async def refresh(self, refresh_token: str) -> Tokens:

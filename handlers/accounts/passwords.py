@@ -13,7 +13,7 @@ MIN_LENGTH, MAX_LENGTH = 8, 128
 MAX_WAITING = 200
 
 _hasher = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)  # OWASP's setting for Argon2id
-_threads = anyio.CapacityLimiter(2)
+_turns = anyio.CapacityLimiter(2)
 
 
 def hash_password(password: str) -> str:
@@ -22,8 +22,15 @@ def hash_password(password: str) -> str:
     return _hasher.hash(_plain(password))
 
 
+def turn() -> anyio.CapacityLimiter:
+    """To be held around `hashed` and `matches`."""
+    if _turns.statistics().tasks_waiting >= MAX_WAITING:
+        raise Unavailable("overloaded")
+    return _turns
+
+
 async def hashed(password: str) -> str:
-    return await anyio.to_thread.run_sync(hash_password, password, limiter=_limiter())
+    return await anyio.to_thread.run_sync(hash_password, password)
 
 
 async def matches(password: str, password_hash: str | None) -> bool:
@@ -35,17 +42,11 @@ async def matches(password: str, password_hash: str | None) -> bool:
         except VerificationError:
             return False
 
-    return await anyio.to_thread.run_sync(verify, limiter=_limiter())
+    return await anyio.to_thread.run_sync(verify)
 
 
 def _plain(password: str) -> str:
     return unicodedata.normalize("NFKC", password)  # an input method may be in full-width mode on one day only
-
-
-def _limiter() -> anyio.CapacityLimiter:
-    if _threads.statistics().tasks_waiting >= MAX_WAITING:
-        raise Unavailable("overloaded")
-    return _threads
 
 
 @cache

@@ -1,6 +1,11 @@
 """Slows down the guessing of passwords. Each server counts for itself."""
 
+import math
+import time
+from collections.abc import Callable
+
 from cachetools import TTLCache
+from msgspec import Struct
 
 from domain.errors import TooMany
 
@@ -9,19 +14,31 @@ PER_ACCOUNT = 10
 PER_ADDRESS = 50
 
 
+class Window(Struct):
+    """Opens at a first failure. Nothing extends it, or a busy address would never be forgiven."""
+
+    ends: float
+    failures: int = 0
+
+
 class LoginThrottle:
-    def __init__(self) -> None:
-        self._failures: TTLCache[tuple[str, str], int] = TTLCache(100_000, WINDOW_SECONDS)
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._windows = TTLCache[tuple[str, str], Window](100_000, WINDOW_SECONDS, clock)
 
-    def admit(self, phone: str, address: str) -> None:
+    def admit(self, account: str, address: str) -> None:
         """Counts the try as a failure until it is known to be none, so that guesses sent together all count."""
-        limits = {("account", phone): PER_ACCOUNT, ("address", address): PER_ADDRESS}
-        if any(self._failures.get(who, 0) >= limit for who, limit in limits.items()):
-            raise TooMany("too_many_logins", retry_after=WINDOW_SECONDS)
+        now, limits = self._clock(), {("account", account): PER_ACCOUNT, ("address", address): PER_ADDRESS}
+        full = [w.ends for who, limit in limits.items() if (w := self._windows.get(who)) and w.failures >= limit]
+        if full:
+            raise TooMany("too_many_logins", retry_after=math.ceil(max(full) - now))
         for who in limits:
-            self._failures[who] = self._failures.get(who, 0) + 1
+            self._windows.setdefault(who, Window(now + WINDOW_SECONDS)).failures += 1
 
-    def forgive(self, phone: str, address: str) -> None:
-        self._failures.pop(("account", phone), None)
-        if (count := self._failures.pop(("address", address), 0)) > 1:
-            self._failures["address", address] = count - 1
+    def forgive(self, account: str, address: str) -> None:
+        """The address keeps its other failures, or a guesser could wipe them with an account of their own."""
+        self._windows.pop(("account", account), None)
+        if window := self._windows.get(("address", address)):
+            window.failures -= 1
+            if not window.failures:
+                self._windows.pop(("address", address), None)
