@@ -1,16 +1,13 @@
 """The web application."""
 
-from litestar import Litestar, Router
+from litestar import Litestar
 from litestar.config.cors import CORSConfig
 from litestar.datastructures import State
-from litestar.openapi import OpenAPIConfig
-from litestar.openapi.plugins import JsonRenderPlugin
-from litestar.openapi.spec import Components, SecurityScheme
 
 from api import auth, files, preferences, status, tasks
-from api.description import describe
+from api.description import describe, openapi_config
 from api.errors import error_response
-from api.guard import PUBLIC, guard
+from api.guard import guard
 from api.request import ApiRequest
 from api.services import Services
 
@@ -31,12 +28,5 @@ def create_app(services: Services) -> Litestar:
         if origins
         else None,
         logging_config=None,
-        openapi_config=OpenAPIConfig(
-            title="ibbot",
-            version=status.VERSION,
-            use_handler_docstrings=True,
-            components=Components(security_schemes={"token": SecurityScheme(type="http", scheme="bearer")}),
-            openapi_router=Router("/schema", route_handlers=[], include_in_schema=False, opt={"right": PUBLIC}),
-            render_plugins=[JsonRenderPlugin()],
-        ),
+        openapi_config=openapi_config(status.VERSION),
     )

@@ -16,7 +16,7 @@ Text = Annotated[str, Meta(max_length=MAX_TEXT, pattern=r"\S")]
 OptionalId = Annotated[str, Meta(max_length=MAX_ID)] | None
 
 IdInQuery = Annotated[str, QueryParameter(max_length=MAX_ID, pattern=r"\S")]
-OptionalIdInQuery = Annotated[Annotated[str, Meta(max_length=MAX_ID)] | None, QueryParameter()]
+OptionalIdInQuery = Annotated[str, QueryParameter(max_length=MAX_ID)]  # empty when left out
 Limit = Annotated[int, QueryParameter(ge=1, le=MAX_PAGE)]
 Offset = Annotated[int, QueryParameter(ge=0, le=2**31)]
 

@@ -3,7 +3,7 @@
 import mimetypes
 from hmac import compare_digest
 
-from litestar import Response, get
+from litestar import HttpMethod, Response, route
 from litestar.params import FromPath
 
 from api.guard import PUBLIC
@@ -25,8 +25,9 @@ _HEADERS = {
 _TYPES = mimetypes.MimeTypes().types_map[1] | {".md": "text/plain", ".webp": "image/webp", ".woff2": "font/woff2"}
 
 
-@get(
+@route(
     ["/files/{run_id:str}/{secret:str}", "/files/{run_id:str}/{secret:str}/{name:path}"],
+    http_method=[HttpMethod.GET, HttpMethod.HEAD],
     right=PUBLIC,
     include_in_schema=False,
 )

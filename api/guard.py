@@ -15,7 +15,16 @@ from handlers.accounts.identity import Identity
 PUBLIC = "public"
 
 _LOCAL_RIGHTS = (Right.TASKS, Right.STATUS, Right.BOARD)
-_FORWARDING = (b"forwarded", b"x-forwarded-", b"x-real-ip", b"via", b"cf-connecting-ip", b"true-client-ip")
+_COMMANDS = ("POST", "PUT", "PATCH", "DELETE")
+_FORWARDING = (
+    b"forwarded",
+    b"x-forwarded-",
+    b"x-real-ip",
+    b"x-client-ip",
+    b"via",
+    b"cf-connecting-ip",
+    b"true-client-ip",
+)
 
 
 async def guard(connection: ASGIConnection[Any, Any, Any, Any], route: BaseRouteHandler) -> None:
@@ -32,7 +41,7 @@ async def guard(connection: ASGIConnection[Any, Any, Any, Any], route: BaseRoute
     if scheme.lower() != "bearer" or not (token := token.strip()):
         raise Unauthenticated("missing_token")
     # A command is checked again under the write lock, so it need not wait for a read as well.
-    identity = services.identities.last_seen(token) if scope.get("method", "GET") != "GET" else None
+    identity = services.identities.last_seen(token) if scope.get("method") in _COMMANDS else None
     if identity is None or not identity.caller.may(right):
         identity = await services.identities.current(token)
         identity.caller.require(right)

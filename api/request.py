@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 from litestar import MediaType, Request, Response
+from litestar.datastructures import URL
 
 from api.services import Services
 from domain.access import Caller
@@ -21,6 +22,7 @@ T = TypeVar("T")
 
 _BOM = b"\xef\xbb\xbf"
 _NUL = re.compile(rb"(?<!\\)(?:\\\\)*+\\u0000")
+_ESCAPE = re.compile(rb"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f])|\\.", re.IGNORECASE)  # its group: a lone surrogate
 _LANGUAGE = re.compile(r"\b(zh|en)\b[\w-]*\s*(?:;\s*q=([01](?:\.\d+)?))?", re.IGNORECASE)
 
 
@@ -39,6 +41,11 @@ class ApiRequest(Request[Identity, Any, Any]):
     def language(self) -> Language:
         return language_of_request(self.scope)
 
+    @property
+    def url(self) -> URL:
+        """Without the Host header: links come from the settings, and Litestar fails on a host with a bad port."""
+        return URL.from_components(path=self.scope["path"], query=self.scope["query_string"].decode())
+
     def say(self, code: str) -> str:
         return say(code, self.language)
 
@@ -49,6 +56,8 @@ class ApiRequest(Request[Identity, Any, Any]):
         try:
             return msgspec.json.decode(body)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            if any(_ESCAPE.findall(body)):
+                raise Invalid("invalid_text") from None  # the decoder would call the body truncated
             raise Invalid("invalid_json", problem=error) from None
 
     async def commit(self, command: Callable[[Transaction, Caller], T]) -> Response[T]:

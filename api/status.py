@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 import anyio
 import psutil
-from litestar import get
+from litestar import HttpMethod, get, route
 from msgspec import Struct
 
 from api.fields import Found
@@ -33,6 +33,7 @@ LISTED_RUNS = 100
 LONG_RUNNING_SECONDS = 30 * 60
 READY_SECONDS = 2
 MEGABYTE = 2**20
+PROBES = (HttpMethod.GET, HttpMethod.HEAD)  # monitors use either
 
 
 class Figures(Struct):
@@ -93,13 +94,13 @@ async def status(request: ApiRequest) -> Found[dict[str, Any]]:
     return Found(data=data)
 
 
-@get("/health/live", right=PUBLIC)
+@route("/health/live", http_method=PROBES, right=PUBLIC)
 async def live() -> Health:
     """The process answers."""
     return Health()
 
 
-@get("/health/ready", right=PUBLIC)
+@route("/health/ready", http_method=PROBES, right=PUBLIC)
 async def ready(request: ApiRequest) -> Health:
     """The database answers too."""
     with anyio.move_on_after(READY_SECONDS):

@@ -40,7 +40,7 @@ class Asked(Struct):
 class Execute(Struct):
     user_id: Id
     instruction: Text
-    skills: Annotated[list[Id], Meta(max_length=50)] = []
+    skills: Annotated[list[Id], Meta(max_length=50)] | None = None
     s_id: OptionalId = None
 
 
@@ -101,7 +101,7 @@ async def execute(request: ApiRequest, data: JSONBody[Execute]) -> Response[Done
 
     def command(tx: Transaction, caller: Caller) -> Done[Executing]:
         charge(tx, caller, request.services.options.daily_requests)
-        skills = tuple(skill.id for skill in skills_named(installed, data.skills))
+        skills = tuple(skill.id for skill in skills_named(installed, data.skills or ()))
         run = commands.execute(tx, caller, data.user_id, data.instruction, skills, data.s_id or None)
         return Done(
             msg=request.say("request_accepted"), data=Executing(run.id, "processing", replies.monitor_url(run.id))
@@ -123,7 +123,7 @@ async def cancel(request: ApiRequest, data: JSONBody[Cancel]) -> Response[Done[C
 
 @get("/ibbot/task", right=Right.TASKS, if_empty="missing_task_id")
 async def task_detail(
-    request: ApiRequest, task_id: IdInQuery, user_id: OptionalIdInQuery = None, s_id: OptionalIdInQuery = None
+    request: ApiRequest, task_id: IdInQuery, user_id: OptionalIdInQuery = "", s_id: OptionalIdInQuery = ""
 ) -> Found[TaskDetail | RunDetail]:
     """A task of either kind."""
     task, run = await request.services.log.read(tasks.find_task, task_id)
@@ -137,7 +137,7 @@ async def task_detail(
 async def task_list(
     request: ApiRequest,
     user_id: IdInQuery,
-    s_id: OptionalIdInQuery = None,
+    s_id: OptionalIdInQuery = "",
     status: FromQuery[Literal[TaskStatus, RunStatus, ""]] = "",
     task_type: FromQuery[TaskType] = "rtagent_task",
     limit: Limit = 20,
