@@ -6,22 +6,20 @@ from litestar.datastructures import State
 
 from api import auth, files, preferences, status, tasks
 from api.description import describe, openapi_config
+from api.direct import direct
 from api.errors import error_response
 from api.guard import guard
 from api.request import ApiRequest
 from api.services import Services
-
-MAX_BODY_BYTES = 1024 * 1024
 
 
 def create_app(services: Services) -> Litestar:
     origins = list(services.options.cors_origins)
     routes = [route for module in (tasks, preferences, status, auth, files) for route in module.ROUTES]
     return Litestar(
-        [describe(route) for route in routes],
+        [describe(direct(route)) for route in routes],
         state=State({"services": services}),
         request_class=ApiRequest,
-        request_max_body_size=MAX_BODY_BYTES,
         guards=[guard],
         exception_handlers={Exception: error_response},
         cors_config=CORSConfig(allow_origins=origins, expose_headers=["Retry-After", "X-Total-Count"])

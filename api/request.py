@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
 from litestar import MediaType, Request, Response
 from litestar.datastructures import URL
+from litestar.handlers import BaseRouteHandler
+from litestar.types import Empty
 
 from api.services import Services
 from domain.access import Caller
-from domain.errors import Invalid
+from domain.errors import Invalid, TooLarge
 from domain.messages import say
 from domain.text import MAX_ID, Language
 from handlers.accounts.identity import Identity
@@ -20,6 +23,12 @@ from store.transaction import Transaction
 
 T = TypeVar("T")
 
+MAX_BODY_BYTES = 1024 * 1024
+
+_ANY = msgspec.json.Decoder()
+_LEFT_EMPTY = re.compile(
+    r"Object missing required|Missing required|Expected `\w+`, got `null`|Expected `str` matching regex"
+)
 _BOM = b"\xef\xbb\xbf"
 _NUL = re.compile(rb"(?<!\\)(?:\\\\)*+\\u0000")
 _ESCAPE = re.compile(rb"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f])|\\.", re.IGNORECASE)  # its group: a lone surrogate
@@ -49,12 +58,31 @@ class ApiRequest(Request[Identity, Any, Any]):
     def say(self, code: str) -> str:
         return say(code, self.language)
 
-    async def json(self) -> Any:
-        body = (await self.body()).removeprefix(_BOM)
+    async def body(self) -> bytes:
+        if self._body is Empty:
+            body, is_more = b"", True
+            while is_more:
+                message = await self.receive()
+                if message["type"] != "http.request":
+                    raise Invalid("invalid_request", problem="the client hung up")
+                body, is_more = body + message.get("body", b""), message.get("more_body", False)
+                if len(body) > MAX_BODY_BYTES or (
+                    is_more and int(header(self.scope, b"content-length") or 0) > MAX_BODY_BYTES
+                ):
+                    raise TooLarge("body_too_large")
+            self._body = body.removeprefix(_BOM)
+        return self._body
+
+    async def decoded(self, decoder: msgspec.json.Decoder[T]) -> T:
+        """The body as JSON, whatever its content type."""
+        body = await self.body() or b"{}"
         if b"\\u0000" in body and _NUL.search(body):
             raise Invalid("invalid_text")
         try:
-            return msgspec.json.decode(body)
+            return decoder.decode(body)
+        except msgspec.ValidationError as error:
+            problem, _, place = str(error).partition(" - at `$.")
+            raise bad_fields(self.route_handler, {place.removesuffix("`"): problem}) from None
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             if any(_ESCAPE.findall(body)):
                 raise Invalid("invalid_text") from None  # the decoder would call the body truncated
@@ -80,8 +108,16 @@ class ApiRequest(Request[Identity, Any, Any]):
         )
 
     async def _as_asked(self) -> bytes:
-        body = await self.json() if await self.body() else None
-        return msgspec.json.encode([self.method, self.scope["path"], body], order="sorted")
+        return msgspec.json.encode([self.method, self.scope["path"], await self.decoded(_ANY)], order="sorted")
+
+
+def bad_fields(route: BaseRouteHandler, problems: dict[str, str]) -> Invalid:
+    """A route may name the message for its required fields being left out or empty."""
+    is_empty = any(_LEFT_EMPTY.match(problem) for field, problem in problems.items() if "[" not in field)
+    if is_empty and (code := route.opt.get("if_empty")):
+        return Invalid(code)
+    told = (f"{field}: {problem}" if field else problem for field, problem in problems.items())
+    return Invalid("invalid_request", problem="; ".join(told))
 
 
 def services_of(scope: Any) -> Services:
@@ -98,6 +134,11 @@ def header(scope: Any, name: bytes) -> str | None:
 
 
 def language_of_request(scope: Any) -> Language:
-    offers = _LANGUAGE.findall(header(scope, b"accept-language") or "")
+    return _preferred(header(scope, b"accept-language") or "")
+
+
+@lru_cache(256)
+def _preferred(accepted: str) -> Language:
+    offers = _LANGUAGE.findall(accepted)
     best = max(offers, key=lambda offer: float(offer[1] or 1), default=("zh", ""))
     return "en" if best[0].lower() == "en" and float(best[1] or 1) else "zh"

@@ -64,7 +64,10 @@ _CATALOGUE: dict[str, tuple[str, str]] = {
     "invalid_email": ("邮箱格式不正确", "That is not an email address"),
     "body_too_large": ("请求体不能超过 1 MiB", "The body must not be larger than 1 MiB"),
     "metadata_too_deep": ("元数据不能超过 {limit} 层", "Metadata must not be more than {limit} levels deep"),
-    "metadata_too_large": ("元数据合计不能超过 1 MiB", "A user's metadata must not be larger than 1 MiB in all"),
+    "metadata_too_large": (
+        "元数据合计不能超过 1000 个键、1 MiB",
+        "A user's metadata must not pass 1,000 keys or 1 MiB in all",
+    ),
     "bad_preference_file": ("第 {line} 行：{reason}", "line {line}: {reason}"),
     "not_found": ("没有这个地址", "There is nothing at this address"),
     "method_not_allowed": ("这个地址不支持该请求方法", "This address does not take that method"),

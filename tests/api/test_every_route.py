@@ -44,7 +44,7 @@ def test_any_other_fault_names_its_own_field(server):
         (server.post(EXECUTE, [body]), "Expected `object`"),
         (server.get("/ibbot/tasks", user_id="u", status="Missing required"), "status"),
         (server.post("/api/auth/login", {"phone": "13800000000"}), "`password`"),
-        (server.post("/api/auth/login"), "Expected a JSON body"),
+        (server.post("/api/auth/login"), "`phone`"),
     ]:
         assert refusal(response) == (400, "invalid_request")
         assert words in response.json()["msg"]

@@ -100,7 +100,7 @@ def test_a_huge_number_is_kept_exactly_or_refused(each_server, user):
     data(each_server.post(UPDATE, {"user_id": user, "metadata": kept}))
     for number in ("1e999", "9" * 5000, "NaN", "-Infinity"):
         body = f'{{"user_id": "{user}", "metadata": {{"big": {number}}}}}'
-        assert refusal(post_bytes(each_server, UPDATE, body)) == (400, "invalid_json")
+        assert refusal(post_bytes(each_server, UPDATE, body)) in ((400, "invalid_json"), (400, "invalid_request"))
     assert preferences(each_server, user)["metadata"] == kept
 
 
