@@ -1,9 +1,9 @@
 """An iBBot task: one request, from its analysis to a run or a recorded preference."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
 from domain.aggregate import Aggregate
@@ -33,15 +33,22 @@ Phase = Literal["intent_analysis", "task_execution", "preference_recording"]
 ACTIVE_TASK_STATUSES: tuple[TaskStatus, ...] = ("analyzing", "executing_skill", "recording_preference")
 
 
+# Bounds for a model's schema only. A small model that is held to a schema without them may write until its time is up.
+Phrase = Annotated[str, Meta(extra_json_schema={"maxLength": 200})]
+Phrases = Annotated[tuple[Phrase, ...], Meta(extra_json_schema={"maxItems": 8})]
+_CONTACTS = {name: {"type": "string", "maxLength": 200} for name in ("email", "address")}
+Parameters = Annotated[dict[str, Any], Meta(extra_json_schema={"properties": _CONTACTS, "additionalProperties": False})]
+
+
 class Intent(Struct, frozen=True, kw_only=True):
     is_skill_task: bool
-    skill_names: tuple[str, ...] = ()
-    user_intent: str = ""
-    user_preferences_identified: tuple[str, ...] = ()
-    special_requirements_identified: tuple[str, ...] = ()
-    dependencies_identified: tuple[str, ...] = ()
-    required_parameters: dict[str, Any] = {}
-    execution_plan: str = ""
+    skill_names: Phrases = ()
+    user_intent: Phrase = ""
+    user_preferences_identified: Phrases = ()
+    special_requirements_identified: Phrases = ()
+    dependencies_identified: Phrases = ()
+    required_parameters: Parameters = {}
+    execution_plan: Phrase = ""
     revises_earlier_result: bool = False
 
 

@@ -16,6 +16,7 @@ from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteCursor, SQLite
 
 from domain.errors import Unavailable
 from store.database import CommitLost, Database, ThreadConnections
+from store.mapper import UnreadableLog
 from store.recorder import ChainedRecorder
 from store.tables import ColumnType, R, Table
 
@@ -134,6 +135,10 @@ class SqliteDatabase(SQLiteDatastore, Database):
             if error.sqlite_errorcode & 0xFF in _OUTAGES:
                 full = error.sqlite_errorcode == sqlite3.SQLITE_FULL
                 raise Unavailable("disk_full" if full else "database_unavailable") from error
+            raise
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise UnreadableLog(f"{self.path} is damaged, or is not a database ({error})") from error
             raise
 
 

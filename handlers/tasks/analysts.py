@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from domain.messages import say
 from domain.preferences import CHAT, REQUEST
-from domain.task import Intent, Task
+from domain.task import Intent, Phrase, Task
 from domain.text import abridged, clipped, one_line
 from domain.usage import RULES, Calls
 from handlers.model.answers import Message, Model
@@ -25,8 +25,8 @@ REQUEST_CHARACTERS = 8000  # enough to tell what is wanted; the run gets it all
 
 
 class Summary(Struct, frozen=True):
-    summary: str
-    category: str = "preference"
+    summary: Phrase
+    category: Phrase = "preference"
     relevance_score: Any = 50
 
 

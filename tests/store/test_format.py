@@ -62,7 +62,9 @@ def test_an_erased_stream_has_no_state_and_takes_no_more_events(open_storage):
 
     def erase(tx):
         tx.append(Erasure(id="erasure_1", owner=None), [StreamsErased((state.id,))])
-        tx.also_write(lambda db: db.query("UPDATE stored_events SET state = ?, salt = ? WHERE notification_id = 1", b"", b""))
+        tx.also_write(
+            lambda db: db.query("UPDATE stored_events SET state = ?, salt = ? WHERE notification_id = 1", b"", b"")
+        )
 
     Writer(storage).run(erase, action())
     assert storage.load(state.id) is None

@@ -77,7 +77,9 @@ def play(writers, seed, batches):
 
 def contents(storage):
     counted = {"counts": "WHERE count <> 0"}
-    return {v.name: storage.db.query(f"SELECT * FROM {v.name} {counted.get(v.name, '')} ORDER BY 1") for v in storage.views}
+    return {
+        v.name: storage.db.query(f"SELECT * FROM {v.name} {counted.get(v.name, '')} ORDER BY 1") for v in storage.views
+    }
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -108,7 +110,10 @@ def test_a_check_names_the_rows_that_differ_and_a_rebuild_mends_them(storage):
     commit(Writer(storage), *(set_metadata(user, x=1) for user in "abc"))
     storage.db.query("UPDATE preference_details SET metadata = '{}' WHERE user_id = 'a'")
     storage.db.query("DELETE FROM preference_details WHERE user_id = 'c'")
-    assert check(storage, storage.views) == [Difference("preference_details", "a"), Difference("preference_details", "c")]
+    assert check(storage, storage.views) == [
+        Difference("preference_details", "a"),
+        Difference("preference_details", "c"),
+    ]
     rebuild(storage, [DETAILS])
     assert check(storage, storage.views) == []
 
