@@ -1,0 +1,51 @@
+"""Sending load with wrk, and running a peer."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tests.support.programs import eventually, free_port
+
+HERE = Path(__file__).parent
+
+
+def send(url: str, script: str, *arguments: object, token: str, connections: int, seconds: int) -> int:
+    """How many requests were answered. Any that was not a success spoils the run."""
+    options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s", "-H", f"Authorization: Bearer {token}"]
+    report = subprocess.check_output(["wrk", *options, "-s", HERE / script, url, "--", *map(str, arguments)], text=True)
+    assert "Non-2xx" not in report and "Socket errors" not in report, report
+    return int(re.search(r"(\d+) requests in", report)[1])
+
+
+@contextmanager
+def peer(module: str, **environment: str):
+    """One uvicorn worker, on the same event loop and HTTP parser as ibbot."""
+    port = free_port()
+    command = [sys.executable, "-m", "uvicorn", f"benchmarks.peers.{module}:app", "--port", str(port)]
+    quiet = ["--no-access-log", "--log-level", "warning", "--no-server-header", "--no-proxy-headers"]
+    process = subprocess.Popen([*command, *quiet], env=os.environ | environment, cwd=HERE.parent)
+    try:
+        eventually(lambda: _is_listening(port), 60)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.kill()
+        process.wait()
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def heading(*cells: str) -> None:
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def _is_listening(port: int) -> bool:
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False

@@ -1,0 +1,1 @@
+"""What ibbot is measured against."""
