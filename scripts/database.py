@@ -10,6 +10,7 @@ from handlers.causes import OPERATOR, new_action
 from projections.accounts import ACCOUNTS
 from projections.counts import COUNTS
 from projections.preferences import DETAILS, ENTRIES, HISTORY
+from projections.search import SEARCH
 from projections.tasks import RUNS, TASKS
 from projections.work import WORK
 from scripts.data_folder import DataFolder
@@ -24,7 +25,7 @@ from store.writer import Writer
 
 T = TypeVar("T")
 
-SCHEMA = Schema(AGGREGATES, EVENTS, [ACCOUNTS, COUNTS, DETAILS, ENTRIES, HISTORY, RUNS, TASKS, WORK])
+SCHEMA = Schema(AGGREGATES, EVENTS, [ACCOUNTS, COUNTS, DETAILS, ENTRIES, HISTORY, RUNS, SEARCH, TASKS, WORK])
 
 
 @contextmanager

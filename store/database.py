@@ -38,6 +38,10 @@ class Database(ABC):
         """SQL that is true when `column` is in a list, which is the next parameter."""
 
     @abstractmethod
+    def matching(self, table: Table[Any], scope: str, terms: Sequence[str], *, all_terms: bool) -> tuple[str, str]:
+        """For a full-text table, a condition and its parameter. A term that ends in `*` is a prefix."""
+
+    @abstractmethod
     def table_names(self) -> set[str]: ...
 
     @abstractmethod
@@ -92,15 +96,16 @@ class Database(ABC):
         columns[0] += " PRIMARY KEY"
         self.query(f"CREATE TABLE {table.name} ({', '.join(columns)}) {self._table_options(table)}")
         for index in table.indexes:
-            # An index keeps its name when its table is renamed, so the name must never be wanted again.
-            name = f"index_{secrets.token_hex(6)}"
-            where = f"WHERE {index.where}" if index.where else ""
-            self.query(
-                f"CREATE {'UNIQUE' if index.unique else ''} INDEX {name} ON {table.name} ({index.columns}) {where}"
-            )
+            unique, where = "UNIQUE" if index.unique else "", f"WHERE {index.where}" if index.where else ""
+            self.query(f"CREATE {unique} INDEX {new_index_name()} ON {table.name} ({index.columns}) {where}")
 
     def _table_options(self, table: Table[Any]) -> str:
         return ""
+
+
+def new_index_name() -> str:
+    """An index keeps its name when its table is renamed, so the name must never be wanted again."""
+    return f"index_{secrets.token_hex(6)}"
 
 
 class ThreadConnections(Generic[C]):

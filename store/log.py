@@ -15,6 +15,7 @@ import anyio
 from domain.errors import Unavailable
 from domain.events import Cause, Record
 from store.database import Database
+from store.following import follow
 from store.nodes import beat
 from store.storage import Storage
 from store.transaction import Transaction
@@ -39,6 +40,7 @@ class Log:
         self._queue: queue.SimpleQueue[_Entry | None] = queue.SimpleQueue()  # None asks it to catch up
         self._readers = ThreadPoolExecutor(READERS, "reader")
         self._pulse = ThreadPoolExecutor(1, "pulse")  # so that slow queries cannot make the node look dead
+        self._follower = ThreadPoolExecutor(1, "follower")
         self._listeners: list[Callable[[News], None]] = []
         self._stopping = threading.Event()
 
@@ -59,6 +61,7 @@ class Log:
                 await anyio.to_thread.run_sync(writing.join)
             self._readers.shutdown()
             self._pulse.shutdown()
+            self._follower.shutdown(cancel_futures=True)
 
     @property
     def position(self) -> int:
@@ -88,6 +91,15 @@ class Log:
                 return query(self.storage)  # an idle connection may only have gone stale
 
         return await self._loop.run_in_executor(self._readers, ask)
+
+    async def catch_views_up(self) -> None:
+        """Brings the views that follow up to all that is committed now."""
+        target = self.position
+        for view in self.storage.views:
+            while (
+                view.follows and await self._loop.run_in_executor(self._follower, follow, self.storage, view) < target
+            ):
+                pass
 
     async def heartbeat(self, node: str, seconds: float) -> set[str]:
         """Says that this node will live for `seconds` more, and gives all the nodes that are alive."""

@@ -19,7 +19,7 @@ from psycopg.rows import DictRow, dict_row, tuple_row
 from psycopg.sql import SQL
 
 from domain.errors import Unavailable
-from store.database import CommitLost, Database, ThreadConnections
+from store.database import CommitLost, Database, ThreadConnections, new_index_name
 from store.mapper import UnreadableLog
 from store.recorder import EVENTS, ChainedRecorder
 from store.tables import ColumnType, R, Table
@@ -51,6 +51,7 @@ _OUTAGES = (
     errors.IdleInTransactionSessionTimeout,
     errors.ReadOnlySqlTransaction,
 )
+_VECTOR = "array_to_tsvector(string_to_array(terms, ' '))"  # our terms as they are, past PostgreSQL's own parser
 _FROM_JSON: dict[ColumnType, str] = {
     "integer": "(r->>{})::bigint",
     "text": "r->>{}",
@@ -107,6 +108,15 @@ class PostgresDatabase(PostgresDatastore, Database):
     def among(self, column: str, kind: ColumnType = "text") -> str:
         cast = "::bigint" if kind == "integer" else ""
         return f"{column} = ANY(ARRAY(SELECT jsonb_array_elements_text(?::jsonb){cast}))"
+
+    def matching(self, table: Table[Any], scope: str, terms: Sequence[str], *, all_terms: bool) -> tuple[str, str]:
+        quoted = [f"'{term[:-1]}':*" if term.endswith("*") else f"'{term}'" for term in terms]
+        return f"{_VECTOR} @@ ?::tsquery", f"'{scope}' & ({(' & ' if all_terms else ' | ').join(quoted)})"
+
+    def create(self, table: Table[Any]) -> None:
+        super().create(table)
+        if table.is_full_text:
+            self.query(f"CREATE INDEX {new_index_name()} ON {table.name} USING gin ({_VECTOR})")
 
     def table_names(self) -> set[str]:
         return {name for (name,) in self.query("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")}

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 from domain.aggregate import Aggregate
 from domain.erasure import StreamsErased
 from store.database import Database
-from store.storage import VERSIONS, Storage, Version
+from store.following import checkpoint_of, project_page
+from store.storage import CHECKPOINTS, VERSIONS, Checkpoint, Storage, Version
 from store.tables import Table
 from store.views import Projector, View
 
@@ -45,12 +46,27 @@ class Rebuild:
             for shadow in self._shadows.values():
                 self._db.create(shadow)
         self._position = head.position
+        if any(not view.follows for view in self._shadows):
+            self._fill_by_stream(progress)
+        for view in self._shadows:
+            if view.follows:
+                self._fill_in_order(view, progress)
+
+    def _fill_in_order(self, view: View[Any], progress: Progress) -> None:
+        """A full-text index is far quicker to fill in the order of its keys."""
+        position = 0
+        while position < self._position:
+            projector, position = project_page(self._storage, view, position, self._position)
+            self._write(projector)
+            progress(position, self._position)
+
+    def _fill_by_stream(self, progress: Progress) -> None:
         state: Aggregate | None = None
         last, done = ("", 0), 0
-        mapper, projector = self._storage.mapper, self._projector
+        mapper, projector = self._storage.mapper, Projector([view for view in self._shadows if not view.follows])
         while rows := self._storage.recorder.rows_by_stream(last, PAGE):
             for row in rows:
-                if row[0] > head.position:
+                if row[0] > self._position:
                     continue
                 record = mapper.to_record(row)
                 if state and state.id != record.stream:
@@ -60,11 +76,11 @@ class Rebuild:
                 projector.add_event(record)
                 done += 1
             last = rows[-1][1:3]
-            self._write()
-            progress(done, head.position)
+            self._write(projector)
+            progress(done, self._position)
         if state:
             projector.add_change(None, state)
-        self._write()
+        self._write(projector)
 
     def swap(self) -> None:
         self._close_in()
@@ -77,6 +93,7 @@ class Rebuild:
                     self._db.query(f"ALTER TABLE {view.name} RENAME TO {TRASH}{shadow.name}")
                 self._db.query(f"ALTER TABLE {shadow.name} RENAME TO {view.name}")
             self._db.change(VERSIONS, [Version(view.name, view.version) for view in self._shadows])
+            self._db.change(CHECKPOINTS, [Checkpoint(v.name, head.position) for v in self._shadows if v.follows])
 
     def differences(self) -> list[Difference]:
         """Compares at leisure, while the live views move on; then looks again, under the lock, at what differed."""
@@ -89,12 +106,13 @@ class Rebuild:
                 Difference(view.name, key)
                 for view, keys in suspects.items()
                 for key in _differing(self._db, view, self._shadows[view], keys)
+                if not view.follows or key <= checkpoint_of(self._db, view)
             ]
 
     def _close_in(self) -> None:
         while self._db.head().position - self._position > CLOSE_ENOUGH:
             self._follow(self._position + CLOSE_ENOUGH)
-            self._write()
+            self._write(self._projector)
 
     def _follow(self, stop: int) -> None:
         """Projects the events from where the shadows stand up to `stop`."""
@@ -112,9 +130,9 @@ class Rebuild:
             self._projector.add_event(record)
         self._position = stop
 
-    def _write(self) -> None:
+    def _write(self, projector: Projector) -> None:
         with self._db.locked():
-            self._projector.write(self._db, self._shadows)
+            projector.write(self._db, self._shadows)
 
 
 def rebuild(storage: Storage, views: Sequence[View[Any]], progress: Progress = lambda done, total: None) -> None:
@@ -143,7 +161,7 @@ def _with_shadows(
 
 
 def _drop_leftovers(db: Database) -> None:
-    for name in db.table_names():
+    for name in sorted(db.table_names()):  # a full-text table before those that it owns
         if name.startswith((SHADOW, TRASH)):
             with db.locked():
                 db.query(f"DROP TABLE IF EXISTS {name}")
@@ -156,7 +174,7 @@ def _differing(db: Database, live: Table[Any], shadow: Table[Any], among: list[A
         wanted += f" AND {db.among(live.key, live.columns[live.key])}"
     keys: set[Any] = set()
     for one, other in ((live, shadow), (shadow, live)):
-        extra = f"SELECT * FROM {one.name} WHERE {wanted} EXCEPT SELECT * FROM {other.name} WHERE {wanted}"
+        extra = " EXCEPT ".join(f"SELECT {', '.join(live.columns)} FROM {t.name} WHERE {wanted}" for t in (one, other))
         keys.update(
             key for (key,) in db.query(f"SELECT {live.key} FROM ({extra}) AS e LIMIT {MAX_SUSPECTS}", *parameters)
         )

@@ -78,3 +78,9 @@ class ChainedRecorder(ApplicationRecorder):
     def _rows(self, clause: str, *parameters: object) -> list[Row]:
         columns = "notification_id, originator_id, originator_version, topic, state"
         return self.db.query(f"SELECT {columns} FROM stored_events WHERE {clause}", *parameters)
+
+
+def streams_at(db: Database, positions: list[int]) -> list[str]:
+    among = db.among("notification_id", "integer")
+    found = dict(db.query(f"SELECT notification_id, originator_id FROM stored_events WHERE {among}", positions))
+    return [found[position] for position in positions]

@@ -63,13 +63,26 @@ class SqliteDatabase(SQLiteDatastore, Database):
             self.query(f"DELETE FROM {table.name} WHERE {self.among(table.key)}", list(remove))
         # Many rows to a statement: each statement lets go of the GIL, and must then wait to get it back.
         values, one_row = table.values(put), f"({','.join('?' * len(table.columns))})"
+        insert = f"INSERT INTO {table.name} ({','.join(table.columns)})"
         for start in range(0, len(values), ROWS_PER_STATEMENT):
             rows = values[start : start + ROWS_PER_STATEMENT]
-            sql = f"INSERT INTO {table.name} VALUES {','.join([one_row] * len(rows))} {table.conflict_clause}"
+            sql = f"{insert} VALUES {','.join([one_row] * len(rows))} {table.conflict_clause}"
             self._run(sql, list(chain.from_iterable(rows)))
 
     def among(self, column: str, kind: ColumnType = "text") -> str:
         return f"{column} IN (SELECT value FROM json_each(?))"
+
+    def matching(self, table: Table[Any], scope: str, terms: Sequence[str], *, all_terms: bool) -> tuple[str, str]:
+        quoted = [f'"{term[:-1]}"*' if term.endswith("*") else f'"{term}"' for term in terms]
+        return f"{table.name} MATCH ?", f'"{scope}" AND ({(" AND " if all_terms else " OR ").join(quoted)})'
+
+    def create(self, table: Table[Any]) -> None:
+        if table.is_full_text:
+            self.query(
+                f"CREATE VIRTUAL TABLE {table.name} USING fts5(terms, tokenize=ascii, detail=none, columnsize=0)"
+            )
+        else:
+            super().create(table)
 
     def table_names(self) -> set[str]:
         return {name for (name,) in self.query("SELECT name FROM sqlite_master WHERE type = 'table'")}

@@ -29,7 +29,13 @@ class Version(Struct):
     version: int
 
 
+class Checkpoint(Struct):
+    view: str
+    position: int
+
+
 VERSIONS = Table("versions", Version)
+CHECKPOINTS = Table("checkpoints", Checkpoint)
 
 
 class Schema(Struct, frozen=True):
@@ -66,8 +72,8 @@ class Storage:
         states = {stream: self.mapper.fold(None, records) for stream, records in self.histories(streams)}
         return {stream: state for stream, state in states.items() if state}
 
-    def history(self, stream: str) -> list[Record]:
-        return cast(list[Record], list(self._event_store.get(stream)))
+    def history(self, stream: str, after_version: int | None = None) -> list[Record]:
+        return cast(list[Record], list(self._event_store.get(stream, gt=after_version)))
 
     def histories(self, streams: Sequence[str]) -> Iterable[tuple[str, Iterator[Record]]]:
         return groupby(map(self.mapper.to_record, self.recorder.rows_of(streams)), lambda record: record.stream)
@@ -94,7 +100,7 @@ class Storage:
         with self.db.locked(head_query="SELECT 0, 0"):
             if VERSIONS.name in self.db.table_names():
                 return  # another process was first
-            tables: list[Table[Any]] = [VERSIONS, EVENTS, FILES, NODES, REFRESH_TOKENS, *self.views]
+            tables: list[Table[Any]] = [VERSIONS, CHECKPOINTS, EVENTS, FILES, NODES, REFRESH_TOKENS, *self.views]
             for table in tables:
                 self.db.create(table)
             self.db.change(VERSIONS, [Version("log", FORMAT), *(Version(v.name, v.version) for v in self.views)])

@@ -28,6 +28,8 @@ class Index(Struct, frozen=True):
 class Table(Generic[R]):
     """The row's first field is the key. A field that is not an int, a str or bytes is kept as JSON text."""
 
+    is_full_text = False
+
     def __init__(
         self,
         name: str,

@@ -22,6 +22,8 @@ E = TypeVar("E", bound=Event)
 class View(Table[R], Generic[R]):
     """Raise `version` whenever the rows would come out differently: the view is then rebuilt at the next start."""
 
+    follows = False  # if so, it is too slow for the commit: it is made from events alone, and follows from a checkpoint
+
     def __init__(self, name: str, row: type[R], *indexes: Index, version: int) -> None:
         super().__init__(name, row, *indexes)
         self.version = version

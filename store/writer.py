@@ -48,7 +48,7 @@ class Writer:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
         self._cache = Cache()
-        self._projector = Projector(storage.views)
+        self._projector = Projector([view for view in storage.views if not view.follows])
         self._news = News()
         self._start_from(storage.db.head())
 

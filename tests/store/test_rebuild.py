@@ -19,6 +19,7 @@ from handlers.tasks import commands as tasks
 from projections.preferences import DETAILS
 from scripts.database import SCHEMA
 from store import rebuild as rebuild_module
+from store.following import follow
 from store.rebuild import Difference, check, rebuild
 from store.writer import Writer
 from tests.support.commands import ADMIN, action, commit, set_metadata
@@ -76,10 +77,11 @@ def play(writers, seed, batches):
 
 
 def contents(storage):
+    for view in storage.views:
+        while view.follows and follow(storage, view) < storage.db.head().position:
+            pass
     counted = {"counts": "WHERE count <> 0"}
-    return {
-        v.name: storage.db.query(f"SELECT * FROM {v.name} {counted.get(v.name, '')} ORDER BY 1") for v in storage.views
-    }
+    return {v.name: v.select(storage.db, f"{counted.get(v.name, '')} ORDER BY {v.key}") for v in storage.views}
 
 
 @pytest.mark.parametrize("seed", range(6))
