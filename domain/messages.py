@@ -9,6 +9,7 @@ _CATALOGUE: dict[str, tuple[str, str]] = {
     "system_name": ("iBBot 智能代理系统", "iBBot agent system"),
     "request_accepted": ("请求已接收，正在处理", "Request received, and being processed"),
     "task_cancelled": ("任务已取消", "The task was cancelled"),
+    "answer_accepted": ("已收到回答", "Answer received"),
     "preferences_updated": ("用户偏好已更新", "Preferences updated"),
     "recorded_preference": ("好的，已记下：{summary}", "Noted: {summary}"),
     "recorded_request": (
@@ -26,6 +27,10 @@ _CATALOGUE: dict[str, tuple[str, str]] = {
     "warnings": ("注意：", "Please note:"),
     "tool_refused": ("{tool} 被拒绝：{reason}", "{tool} was refused: {reason}"),
     "tool_failed": ("{tool} 失败：{reason}", "{tool} failed: {reason}"),
+    "tool_unknown": (
+        "{tool} 的结果未知：可能已经执行，系统没有重试",
+        "The outcome of {tool} is unknown: it may have happened, and it was not repeated",
+    ),
     "timed_out": ("任务超时（{limit}）", "The task timed out after {limit}"),
     "gave_up": ("连续 {tries} 次尝试都没有进展，已放弃（{reason}）", "Gave up after {tries} tries in a row ({reason})"),
     "too_many_steps": ("模型用了 {limit} 步仍未完成", "The model had not finished after {limit} steps"),
@@ -57,6 +62,7 @@ _CATALOGUE: dict[str, tuple[str, str]] = {
     "missing_instruction": ("用户ID和指令不能为空", "user_id and instruction must not be empty"),
     "missing_user_id": ("用户ID不能为空", "user_id must not be empty"),
     "missing_task_id": ("任务ID不能为空", "task_id must not be empty"),
+    "missing_answer": ("任务ID和回答不能为空", "task_id and answer must not be empty"),
     "invalid_request": ("请求参数有误：{problem}", "The request is not valid: {problem}"),
     "invalid_json": ("请求体不是有效的 JSON：{problem}", "The body is not valid JSON: {problem}"),
     "invalid_text": ("文本不能包含 NUL 或无效的 Unicode", "Text must not hold NUL or invalid Unicode"),
@@ -73,6 +79,7 @@ _CATALOGUE: dict[str, tuple[str, str]] = {
     "method_not_allowed": ("这个地址不支持该请求方法", "This address does not take that method"),
     "task_not_found": ("任务不存在", "The task does not exist"),
     "task_ended": ("任务已结束（{status}）", "The task has already ended ({status})"),
+    "no_question": ("这个任务没有在等待回答", "This task is not waiting for an answer"),
     "idempotency_key_reused": (
         "这个 Idempotency-Key 已用于另一个请求",
         "This Idempotency-Key was used for a different request",

@@ -79,12 +79,36 @@ class ModelAnswered(Event, frozen=True, tag="run.model_answered"):
     calls: Calls = ()
 
 
+class EffectStarted(Event, frozen=True, tag="run.effect_started"):
+    """Written before anything leaves the server. With no result after it, nobody knows whether it happened."""
+
+    call_id: str
+    tool: str
+    details: dict[str, Any]
+
+
 class ToolFinished(Event, frozen=True, tag="run.tool_finished"):
     call_id: str
     tool: str
     outcome: Outcome
     output: str
     files: dict[str, SavedFile | None] = {}  # those that changed; null for one that went
+    found: tuple[str, ...] = ()  # search hits, by reference, so that each can be erased alone
+
+
+class Progressed(Event, frozen=True, tag="run.progressed"):
+    percent: int
+    note: str
+
+
+class QuestionAsked(Event, frozen=True, tag="run.question_asked"):
+    call_id: str
+    question: str
+
+
+class QuestionAnswered(Event, frozen=True, tag="run.question_answered"):
+    call_id: str
+    answer: str
 
 
 class RunCompleted(Event, frozen=True, tag="run.completed"):
@@ -116,7 +140,11 @@ class Run(Aggregate, frozen=True, kw_only=True):
     status: RunStatus = "processing"
     started_at: Moment | None = None
     progress: int = 0
+    progress_note: str = ""
     open_calls: int = 0
+    question: QuestionAsked | None = None
+    effect: str | None = None  # the tool whose outward effect has started and has no result
+    in_doubt: tuple[str, ...] = ()  # tools with an unknown outcome that the user has not been asked about
     files: dict[str, SavedFile] = {}
     warnings: tuple[str, ...] = ()
     text: str | None = None
@@ -128,25 +156,33 @@ class Run(Aggregate, frozen=True, kw_only=True):
             case RunRequested():
                 return replace(self, **{field: getattr(event, field) for field in event.__struct_fields__})
             case WorkClaimed():
-                return replace(self, status="running", started_at=self.started_at or at)
+                return replace(self._with_open_calls(self.open_calls), started_at=self.started_at or at)
             case WorkReleased():
                 return replace(self, status="processing")
             case RunBriefed(files=files):
                 return replace(self, files=files)
             case ModelAnswered(tool_calls=tool_calls, calls=calls):
                 return replace(self._with_open_calls(len(tool_calls)), calls=self.calls + calls)
+            case EffectStarted(tool=tool):
+                return replace(self, effect=tool)
             case ToolFinished():
                 return self._after_tool(event)
+            case Progressed(percent, note):
+                return replace(self, progress=percent, progress_note=note)
+            case QuestionAsked():
+                return replace(self, question=event, status="running", open_calls=self.open_calls - 1)
+            case QuestionAnswered():
+                return replace(self, question=None, in_doubt=())
             case RunCompleted(text):
                 return replace(self, status="completed", progress=100, text=text)
             case RunFailed(reason, calls):
-                return replace(self, status="failed", error=reason, calls=self.calls + calls)
+                return replace(self._cut_short(), status="failed", error=reason, calls=self.calls + calls)
             case RunCancelled():
-                return replace(self, status="cancelled")
+                return replace(self._cut_short(), status="cancelled")
         return self
 
     def jobs(self) -> Iterable[Job]:
-        return (Job(RUN, after=self.after or ""),) if self.is_active else ()
+        return (Job(RUN, waiting=self.question is not None, after=self.after or ""),) if self.is_active else ()
 
     @property
     def is_active(self) -> bool:
@@ -164,13 +200,28 @@ class Run(Aggregate, frozen=True, kw_only=True):
         return replace(self, open_calls=count, status="executing" if count else "running")
 
     def _after_tool(self, event: ToolFinished) -> Self:
-        run = self._with_open_calls(max(0, self.open_calls - 1))
+        run = replace(self._with_open_calls(max(0, self.open_calls - 1)), effect=None)
         if event.files:
             run = replace(run, files={name: file for name, file in (self.files | event.files).items() if file})
-        if event.outcome != "ok":
-            warning = say(f"tool_{event.outcome}", self.language, tool=event.tool, reason=clipped(event.output, 300))
-            run = replace(run, warnings=(*self.warnings, warning))
-        return run
+        if event.outcome == "unknown":
+            run = replace(run, in_doubt=(*self.in_doubt, event.tool))
+        return run if event.outcome == "ok" else run._warned(event.outcome, event.tool, clipped(event.output, 300))
+
+    def _cut_short(self) -> Self:
+        run = replace(self, question=None, effect=None)
+        return run._warned("unknown", self.effect, "") if self.effect else run
+
+    def _warned(self, outcome: Outcome, tool: str, reason: str) -> Self:
+        warning = say(f"tool_{outcome}", self.language, tool=tool, reason=reason)
+        return replace(self, warnings=(*self.warnings, warning))
+
+
+def answer(run: Run, text: str) -> list[Event]:
+    if not run.is_active:
+        raise Conflict("task_ended", status=run.status)
+    if run.question is None:
+        raise Conflict("no_question")
+    return [QuestionAnswered(run.question.call_id, text)]
 
 
 def cancel(run: Run) -> list[Event]:

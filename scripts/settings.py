@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
+from email.utils import parseaddr
 from io import StringIO
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_type_hints
@@ -15,6 +16,7 @@ from urllib.parse import urlsplit
 from dotenv.parser import parse_stream
 from msgspec import Struct
 
+from domain.text import is_email
 from scripts.problems import Problem
 
 T = TypeVar("T")
@@ -85,6 +87,12 @@ def database_url(text: str) -> str:
     return text
 
 
+def mailbox(text: str) -> str:
+    if not is_email(parseaddr(text)[1]) or not text.isprintable():
+        raise ValueError("an email address, alone or as Name <address>")
+    return text
+
+
 def secret(text: str) -> str:
     if len(text) < 32:
         raise ValueError("at least 32 characters; `openssl rand -hex 32` makes one")
@@ -118,6 +126,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     ibbot_max_concurrent_tasks: Annotated[int, count, "100"]
     ibbot_user_daily_requests: Annotated[int, count, "1000"]
     ibbot_lease: Annotated[float, duration, "15s"]
+    ibbot_smtp_url: Annotated[str | None, url("smtp", "smtp+starttls", "smtps"), None]
+    ibbot_mail_from: Annotated[str | None, mailbox, None]
+    ibbot_http_allow: Annotated[tuple[str, ...] | None, origins, None]
+    ibbot_shell: Annotated[str, one_of(sandbox="sandbox", off="off", unconfined="unconfined"), "sandbox"]
     ibbot_public_url: Annotated[str | None, web_url, None]
     ibbot_cors_origins: Annotated[tuple[str, ...] | None, origins, None]
     ibbot_registration: Annotated[bool, one_of(open=True, closed=False), "open"]

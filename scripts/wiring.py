@@ -1,5 +1,6 @@
 """The one place where a server's parts are put together."""
 
+import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -15,21 +16,31 @@ from domain.task import ANALYSIS
 from handlers.accounts.identity import Identities
 from handlers.accounts.logins import Logins
 from handlers.attempt import WorkKind
+from handlers.loops import repeat
 from handlers.model.answers import Model
+from handlers.outside.shell import Sandbox
 from handlers.preferences.mirror import PreferenceMirror
 from handlers.skills.library import SkillLibrary
 from handlers.tasks import analysis, runner
 from handlers.tasks.analysts import ModelAnalyst, RuleAnalyst
 from handlers.tasks.by_model import ModelPerformer
 from handlers.tasks.by_script import ScriptPerformer
+from handlers.tasks.recollection import Recollection
+from handlers.tools.tool import Means
+from handlers.tools.toolbox import Toolbox
 from handlers.tracker import Tracker
 from handlers.worker import Worker
+from scripts import outside
 from scripts.settings import Settings
 from scripts.skill_library import skill_library
 from store.log import Log
 from store.storage import Storage
+from store.tails import Tails
 
 ANALYSES_AT_ONCE = 100
+FOLLOW_SECONDS = 1.0  # a search catches up first, so this only keeps that short
+
+logger = logging.getLogger(__name__)
 
 
 @asynccontextmanager
@@ -40,13 +51,16 @@ async def application(
     async with AsyncExitStack() as stack:
         log, skills = Log(storage), skill_library(settings)
         await stack.enter_async_context(log.running())
+        tails = Tails(log)
+        stack.enter_context(log.listening(tails.on_news))
         model = await _model(settings, stack)
-        worker = Worker(log, _work(settings, model, skills, public_url))
+        worker = Worker(log, _work(settings, log, model, skills, public_url))
         tracker = Tracker(log, worker, check_interval=settings.task_check_interval, lease=settings.ibbot_lease)
         identities = Identities(log, secret_key)
         services = Services(
             options=_options(settings, public_url),
             log=log,
+            tails=tails,
             identities=identities,
             logins=Logins(log, identities, registration_is_open=settings.ibbot_registration),
             skills=skills,
@@ -57,6 +71,7 @@ async def application(
         await stack.enter_async_context(tracker.running())
         async with anyio.create_task_group() as chores:
             chores.start_soon(PreferenceMirror(log, settings.user_prefs_dir).run)
+            chores.start_soon(repeat, log.catch_views_up, FOLLOW_SECONDS)
             yield app
             chores.cancel_scope.cancel()
 
@@ -64,18 +79,16 @@ async def application(
 async def _model(settings: Settings, stack: AsyncExitStack) -> Model | None:
     if not settings.ibbot_model:
         return None
-    from handlers.model.client import OpenAIModel
-
-    model = OpenAIModel(
-        settings.ibbot_model, settings.openai_base_url, settings.openai_api_key, settings.ibbot_model_timeout
-    )
+    model = outside.model(settings)
     stack.push_async_callback(model.close)
     return model
 
 
-def _work(settings: Settings, model: Model | None, skills: SkillLibrary, public_url: str) -> list[WorkKind[Any]]:
+def _work(
+    settings: Settings, log: Log, model: Model | None, skills: SkillLibrary, public_url: str
+) -> list[WorkKind[Any]]:
     analyst = ModelAnalyst(model) if model else RuleAnalyst()
-    performer = ModelPerformer(model) if model else ScriptPerformer()
+    performer = ModelPerformer(model, Toolbox(_means(settings, log))) if model else ScriptPerformer()
     return [
         WorkKind(
             name=ANALYSIS,
@@ -92,6 +105,16 @@ def _work(settings: Settings, model: Model | None, skills: SkillLibrary, public_
             give_up=runner.give_up,
         ),
     ]
+
+
+def _means(settings: Settings, log: Log) -> Means:
+    shell = outside.shell(settings)
+    if isinstance(shell, Sandbox) and (problem := shell.problem()):
+        logger.warning("skills cannot run commands: %s", problem)
+        shell = None
+    return Means(
+        recollection=Recollection(log), shell=shell, web=outside.web(settings), mailer=outside.mailer(settings)
+    )
 
 
 def _options(settings: Settings, public_url: str) -> Options:

@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 from scripts.database import SCHEMA
 from store.storage import Storage
 from tests.support.model import ScriptedModel
+from tests.support.outside import Mailbox, Site
 from tests.support.postgres import Postgres
 from tests.support.server import Ibbot
 
@@ -68,3 +69,27 @@ def serve(tmp_path):
     """Starts a server for this test alone. It takes a second, so tests that can share one use a module's fixture."""
     with ExitStack() as stack:
         yield lambda *args, name="server", **settings: stack.enter_context(Ibbot(tmp_path / name, *args, **settings))
+
+
+@pytest.fixture(scope="module")
+def module_world():
+    with Mailbox() as mailbox, Site() as site:
+        yield mailbox, site
+
+
+@pytest.fixture(scope="module")
+def world_settings(module_world):
+    """Lets a server reach `mailbox` and `site`."""
+    return module_world[0].settings | {"IBBOT_HTTP_ALLOW": module_world[1].url}
+
+
+@pytest.fixture
+def mailbox(module_world):
+    module_world[0].reset()
+    return module_world[0]
+
+
+@pytest.fixture
+def site(module_world):
+    module_world[1].reset()
+    return module_world[1]

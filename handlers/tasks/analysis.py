@@ -61,7 +61,7 @@ class Analysis:
             if intent.is_skill_task:
                 _dispatch(tx, task, intent, replace(context, profile=profile))
             elif claimed.is_skill_task:  # for a skill that is not installed
-                _record(tx, task, Summary(intent.user_intent or task.input, REQUEST), RULES, ())
+                _record(tx, task, Summary(task.input, REQUEST), RULES, ())
 
         await attempt.commit(decide)
 

@@ -3,6 +3,7 @@
 import re
 
 from domain.errors import Invalid
+from domain.events import Event
 from domain.run import ModelAnswered, Run, RunCompleted
 from domain.text import MAX_TEXT, abridged
 from handlers.model.answers import Answer, Model
@@ -14,7 +15,7 @@ from handlers.tasks.context import profile_in_words, turns_in_words
 from handlers.tasks.journal import Journal
 from handlers.tasks.transcript import Transcript
 from handlers.tools.tool import Scope, declaration
-from handlers.tools.toolbox import TOOLS, use_tool
+from handlers.tools.toolbox import TOOLS, Toolbox
 
 MAX_STEPS = 60
 MAX_CALLS_IN_A_STEP = 32
@@ -32,32 +33,33 @@ _CALL_AS_TEXT = re.compile(
 
 
 class ModelPerformer:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, toolbox: Toolbox) -> None:
         self.name = model.name
         self._model = model
+        self._toolbox = toolbox
 
     def tools_for(self, run: Run) -> tuple[str, ...]:
-        return tuple(TOOLS)
+        return self._toolbox.offered_to(run)
 
     async def perform(self, scope: Scope, briefing: Briefing, skills: list[Skill], journal: Journal) -> None:
-        transcript = Transcript(_system_prompt(scope, briefing, skills), scope.run.instruction, journal.earlier)
-        tools = [declaration(TOOLS[name]) for name in briefing.event.tools]
-        while True:
-            while call := transcript.next_call():
-                result = await use_tool(call, scope)
-                await journal.record_step(result)
-                transcript.add(result)
-            if len(transcript.steps) >= MAX_STEPS:
-                raise Invalid("too_many_steps", limit=MAX_STEPS)
-            answer, calls = await ask(self._model, "run", transcript.messages(), _usable, tools=tools)
-            answered = ModelAnswered(
-                answer.content, transcript.with_sound_ids(answer.tool_calls), answer.reasoning, calls
-            )
-            if not answered.tool_calls:
-                await journal.record(answered, RunCompleted(abridged(answer.content, MAX_TEXT)))
-                return
-            await journal.record(answered)
-            transcript.add(answered)
+        transcript = Transcript(_system_prompt(scope, briefing, skills), scope.run.instruction)
+        events = journal.earlier
+        while journal.run.is_active and not journal.run.question:
+            for event in events:
+                transcript.add(await self._toolbox.as_told(event))
+            if call := transcript.next_call():
+                events = await self._toolbox.use(call, scope, journal)
+            else:
+                events = await self._think(transcript, briefing.event.tools)
+            await journal.record(*events)
+
+    async def _think(self, transcript: Transcript, tools: tuple[str, ...]) -> list[Event]:
+        if len(transcript.steps) >= MAX_STEPS:
+            raise Invalid("too_many_steps", limit=MAX_STEPS)
+        declared = [declaration(TOOLS[name]) for name in tools]
+        answer, calls = await ask(self._model, "run", transcript.messages(), _usable, tools=declared)
+        answered = ModelAnswered(answer.content, transcript.with_sound_ids(answer.tool_calls), answer.reasoning, calls)
+        return [answered] if answered.tool_calls else [answered, RunCompleted(abridged(answer.content, MAX_TEXT))]
 
 
 def _usable(answer: Answer) -> Answer:

@@ -11,11 +11,11 @@ from domain.errors import Invalid
 from domain.run import Run, RunCompleted, ToolFinished
 from domain.text import MAX_TEXT, abridged
 from domain.usage import RULES
+from handlers.outside.errors import ToolFailed
+from handlers.outside.processes import run_program
 from handlers.skills.skill import Skill
 from handlers.tasks.briefing import Briefing
 from handlers.tasks.journal import Journal
-from handlers.tools.errors import ToolFailed
-from handlers.tools.processes import run_program
 from handlers.tools.tool import Scope
 
 ENTRY = "entry"
@@ -35,7 +35,7 @@ class ScriptPerformer:
         for skill in skills:
             if skill.id not in results:
                 results[skill.id] = await _run_entry(skill, scope, _task_json(scope, briefing, list(results.values())))
-                await journal.record_step(ToolFinished(skill.id, ENTRY, "ok", results[skill.id]))
+                await journal.record(ToolFinished(skill.id, ENTRY, "ok", results[skill.id]))
         await journal.record(RunCompleted("\n\n".join(filter(None, results.values()))))
 
 

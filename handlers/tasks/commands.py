@@ -8,7 +8,7 @@ from domain import run as runs
 from domain import task as tasks
 from domain.access import Caller, Right
 from domain.aggregate import Aggregate
-from domain.errors import Forbidden, NotFound
+from domain.errors import Conflict, Forbidden, NotFound
 from domain.events import Event
 from domain.run import Run, RunRequested
 from domain.task import Task, TaskRequested
@@ -51,6 +51,15 @@ def cancel(tx: Transaction, caller: Caller, task_id: str, user_id: str | None) -
     if task.run_id and (run := tx.get(Run, task.run_id)):
         tx.append(run, runs.cancel(run))
     return task
+
+
+def answer(tx: Transaction, caller: Caller, task_id: str, user_id: str | None, text: str) -> Run:
+    state = visible_task(caller, tx.get(Aggregate, task_id), user_id)
+    caller.require_to_act_for(str(state.owner))
+    run = state if isinstance(state, Run) else tx.get(Run, state.run_id) if state.run_id else None
+    if run is None:
+        raise Conflict("no_question")
+    return tx.append(run, runs.answer(run, text))
 
 
 def end_run(tx: Transaction, run: Run, events: Iterable[Event]) -> Run:

@@ -24,15 +24,17 @@ class Journal:
         self._attempt = attempt
         self._workspace = workspace
 
+    @property
+    def run(self) -> Run:
+        return self._attempt.state
+
     async def record(self, *events: Event) -> None:
         """If the events end the run, whatever waits for it ends in the same commit."""
-        await self._attempt.commit(lambda tx, run: end_run(tx, run, events))
-
-    async def record_step(self, result: ToolFinished) -> None:
         changes, contents = self._workspace.take_changes()
+        steps = [replace(event, files=changes) if isinstance(event, ToolFinished) else event for event in events]
 
         def decide(tx: Transaction, run: Run) -> None:
-            tx.append(run, [replace(result, files=changes)])
+            end_run(tx, run, steps)
             keep_files(tx, run, contents)
 
         await self._attempt.commit(decide)

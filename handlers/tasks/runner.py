@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Protocol
 
 from domain.errors import Invalid, Refusal
-from domain.run import Run, RunFailed
+from domain.run import QuestionAnswered, Run, RunFailed
 from handlers.attempt import Attempt
 from handlers.model.answers import ModelFailure
 from handlers.skills.library import SkillLibrary
 from handlers.skills.skill import Skill
+from handlers.tasks import cues
 from handlers.tasks.briefing import Briefing, brief, recall, skills_named
 from handlers.tasks.commands import end_run
 from handlers.tasks.journal import Journal
@@ -60,8 +61,15 @@ class Runner:
             workspace=workspace,
             skill_folders=list(dict.fromkeys(skill.folder for skill in skills)),
             files_url=files_url(self._public_url, run),
+            typed_addresses=_typed_addresses(run, journal),
         )
         await self._performer.perform(scope, briefing, skills, journal)
+
+
+def _typed_addresses(run: Run, journal: Journal) -> frozenset[str]:
+    """From the person's own words, never from the instruction: a model helped to write that."""
+    answers = [event.answer for event in journal.earlier if isinstance(event, QuestionAnswered)]
+    return frozenset(address for text in (run.request, *answers) for address in cues.emails(text))
 
 
 def give_up(tx: Transaction, run: Run, reason: Refusal) -> None:

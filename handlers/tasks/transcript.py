@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from domain.events import Event
-from domain.run import ModelAnswered, ToolCall, ToolFinished
+from domain.run import ModelAnswered, QuestionAnswered, ToolCall, ToolFinished
 from domain.text import abridged
 from handlers.model.answers import Message
 from handlers.model.wire import storable_json
@@ -23,17 +23,17 @@ class Step(Struct):
 
 
 class Transcript:
-    def __init__(self, system: str, instruction: str, events: Iterable[Event] = ()) -> None:
+    def __init__(self, system: str, instruction: str) -> None:
         self.steps: list[Step] = []
         self._opening: list[Message] = [{"role": "system", "content": system}, {"role": "user", "content": instruction}]
-        for event in events:
-            self.add(event)
 
     def add(self, event: Event) -> None:
         if isinstance(event, ModelAnswered):
             self.steps.append(Step(event))
         elif isinstance(event, ToolFinished) and self.steps:
             self.steps[-1].results[event.call_id] = event
+        elif isinstance(event, QuestionAnswered):
+            self.add(ToolFinished(event.call_id, "ask_user", "ok", event.answer))
 
     def next_call(self) -> ToolCall | None:
         last = self.steps[-1] if self.steps else None

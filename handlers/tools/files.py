@@ -7,9 +7,9 @@ from urllib.parse import quote
 from anyio import to_thread
 from msgspec import Meta
 
+from handlers.outside.errors import ToolFailed, ToolRefused
 from handlers.skills.skill import with_folder
-from handlers.tools.errors import ToolFailed, ToolRefused
-from handlers.tools.tool import Scope, Tool
+from handlers.tools.tool import Scope, Tool, Use
 from handlers.tools.workspace import MAX_BYTES
 
 PAGE_CHARACTERS = 20_000
@@ -24,7 +24,8 @@ class ReadFile(Tool):
     path: str
     offset: Annotated[int, Meta(ge=0, description="The character to start at")] = 0
 
-    async def use(self, scope: Scope) -> str:
+    async def use(self, use: Use) -> str:
+        scope = use.scope
         text = _text(self.path, await to_thread.run_sync(self._read, scope))
         end = self.offset + PAGE_CHARACTERS
         more = f"\n[{len(text) - end} more characters: read on with offset={end}]" if end < len(text) else ""
@@ -46,7 +47,8 @@ class WriteFile(Tool):
     path: str
     content: str
 
-    async def use(self, scope: Scope) -> str:
+    async def use(self, use: Use) -> str:
+        scope = use.scope
         name = scope.workspace.name_of(self.path)
         await to_thread.run_sync(scope.workspace.write, name, self.content.encode())
         return f"Wrote {name}, published at {scope.files_url}{quote(name)}"
@@ -61,7 +63,8 @@ class EditFile(Tool):
     old: Annotated[str, Meta(min_length=1)]
     new: str
 
-    async def use(self, scope: Scope) -> str:
+    async def use(self, use: Use) -> str:
+        scope = use.scope
         name = scope.workspace.name_of(self.path)
         text = _text(name, await to_thread.run_sync(scope.workspace.read, name))
         if (count := text.count(self.old)) != 1:
@@ -75,7 +78,8 @@ class ListFiles(Tool):
 
     name = "list_files"
 
-    async def use(self, scope: Scope) -> str:
+    async def use(self, use: Use) -> str:
+        scope = use.scope
         own = [f"{name} ({file.size} bytes)" for name, file in sorted(scope.workspace.files.items())]
         bundled = await to_thread.run_sync(_skill_files, scope)
         return "\n".join([*(own or ["The workspace is empty."]), *(["", "Read-only:", *bundled] if bundled else [])])

@@ -1,34 +1,85 @@
-"""Turning a model's tool call into a result. Whatever goes wrong goes back to the model, with its reason."""
+"""Turning a model's tool call into events. Whatever goes wrong goes back to the model, with its reason."""
 
 import msgspec
+from msgspec.structs import replace
 
-from domain.run import Outcome, ToolCall, ToolFinished
+from domain.events import Event
+from domain.run import EffectStarted, Outcome, Run, ToolCall, ToolFinished
 from domain.text import abridged, storable
 from handlers.model.wire import storable_json
-from handlers.tools.errors import ToolFailed, ToolRefused
+from handlers.outside.errors import OutcomeInDoubt, ToolFailed, ToolRefused
+from handlers.tasks.journal import Journal
 from handlers.tools.files import EditFile, ListFiles, ReadFile, WriteFile
-from handlers.tools.tool import Scope, Tool
+from handlers.tools.outward import HttpRequest, RunCommand, SendMail
+from handlers.tools.steering import AskUser, Fail, ReportProgress, SessionSearch
+from handlers.tools.tool import Means, Scope, Tool, Use
+from handlers.tools.workspace import Overfull
 
 OUTPUT_CHARACTERS = 24_000
 
-TOOLS: dict[str, type[Tool]] = {tool.name: tool for tool in (ReadFile, WriteFile, EditFile, ListFiles)}
+TOOLS: dict[str, type[Tool]] = {
+    tool.name: tool
+    for tool in (
+        *(ReadFile, WriteFile, EditFile, ListFiles),
+        *(RunCommand, HttpRequest, SendMail),
+        *(AskUser, ReportProgress, Fail, SessionSearch),
+    )
+}
+
+_IN_DOUBT = "The outcome is unknown: it may have happened ({}). Do not repeat it without asking the user."
 
 
-async def use_tool(call: ToolCall, scope: Scope) -> ToolFinished:
-    outcome: Outcome = "ok"
-    try:
-        output = await _parsed(call, scope).use(scope)
-    except ToolRefused as refusal:
-        outcome, output = "refused", str(refusal)
-    except ToolFailed as failure:
-        outcome, output = "failed", str(failure)
-    return ToolFinished(call.id, call.name, outcome, storable(abridged(output, OUTPUT_CHARACTERS)))
+class Toolbox:
+    def __init__(self, means: Means) -> None:
+        self._means = means
 
+    def offered_to(self, run: Run) -> tuple[str, ...]:
+        return tuple(name for name, tool in TOOLS.items() if not self._why_not(tool, run))
 
-def _parsed(call: ToolCall, scope: Scope) -> Tool:
-    if call.name not in scope.brief.tools:
-        raise ToolRefused(f"this run has no such tool; it has {', '.join(scope.brief.tools)}")
-    try:
-        return msgspec.convert(storable_json(call.arguments), TOOLS[call.name], strict=False)
-    except (ValueError, msgspec.ValidationError) as error:
-        raise ToolFailed(f"the arguments are not the JSON object that it takes: {error}") from None
+    async def use(self, call: ToolCall, scope: Scope, journal: Journal) -> list[Event]:
+        outcome: Outcome = "ok"
+        try:
+            output = await self._use(call, scope, journal)
+        except ToolRefused as refusal:
+            outcome, output = "refused", str(refusal)
+        except ToolFailed as failure:
+            outcome, output = "failed", str(failure)
+            if isinstance(failure, Overfull):
+                await journal.restore_files()
+        except OutcomeInDoubt as doubt:
+            outcome, output = "unknown", _IN_DOUBT.format(doubt)
+        if isinstance(output, list):
+            return output
+        return [ToolFinished(call.id, call.name, outcome, storable(abridged(output, OUTPUT_CHARACTERS)))]
+
+    async def as_told(self, event: Event) -> Event:
+        """A search's result in the journal is its query and its references; the model is told their words."""
+        if isinstance(event, ToolFinished) and event.tool == SessionSearch.name and event.outcome == "ok":
+            return replace(event, output=await self._means.recollection.in_words(event.found, event.output))
+        return event
+
+    async def _use(self, call: ToolCall, scope: Scope, journal: Journal) -> str | list[Event]:
+        if journal.run.effect:  # an earlier attempt began this very call
+            raise OutcomeInDoubt("the server stopped before it had an answer")
+        tool, use = self._parsed(call, scope, journal.run), Use(call.id, scope, self._means)
+        if details := tool.effect(use):
+            await journal.record(EffectStarted(call.id, call.name, details))
+        return await tool.use(use)
+
+    def _parsed(self, call: ToolCall, scope: Scope, run: Run) -> Tool:
+        kind = TOOLS.get(call.name)
+        if reason := kind and self._why_not(kind, run):
+            raise ToolRefused(reason)
+        if kind is None or call.name not in scope.brief.tools:
+            raise ToolRefused(f"this run has no such tool; it has {', '.join(scope.brief.tools)}")
+        if call.name in run.in_doubt:
+            raise ToolRefused("the outcome of its last use is unknown, so ask the user before using it again")
+        try:
+            return msgspec.convert(storable_json(call.arguments), kind, strict=False)
+        except (ValueError, msgspec.ValidationError) as error:
+            raise ToolFailed(f"the arguments are not the JSON object that it takes: {error}") from None
+
+    def _why_not(self, tool: type[Tool], run: Run) -> str | None:
+        if tool.is_outward and not run.outward:
+            return "this user's role has no outward tools"
+        return tool.missing(self._means)

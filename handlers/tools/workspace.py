@@ -12,13 +12,17 @@ from hashlib import sha256
 from pathlib import Path, PurePosixPath
 
 from domain.run import SavedFile
-from handlers.tools.errors import ToolFailed, ToolRefused
+from handlers.outside.errors import ToolFailed, ToolRefused
 
 MAX_BYTES = 25 * 1024 * 1024
 MAX_FILES = 1000
 MAX_NAME_BYTES = 255
 
 _UNFIT_IN_A_NAME = re.compile("[\x00-\x1f\x7f\\\\\ud800-\udfff]")
+
+
+class Overfull(ToolFailed):
+    """A program left more than a task may keep. The folder must be restored."""
 
 
 class Workspace:
@@ -63,13 +67,13 @@ class Workspace:
         self._unsaved[files[name].hash] = content
 
     def collect(self) -> None:
-        """Takes in what a program left. Past the limits, nothing is taken, and the folder needs restoring."""
+        """Takes in what a program left."""
         found, size = [], 0
         for path, status in _regular_files(self.folder):
             found.append(path)
             size += status.st_size
             if not _fits(len(found), size):
-                raise ToolFailed(f"{_LIMIT}, so the changes were not kept")
+                raise Overfull(f"{_LIMIT}, so the changes were not kept")
         self.files = {}
         for path in sorted(found):
             name, content = path.relative_to(self.folder).as_posix(), path.read_bytes()

@@ -6,9 +6,10 @@ from tests.support.server import Ibbot
 
 
 @pytest.fixture(scope="module")
-def ibbot(tmp_path_factory, module_model):
-    """One server for the module, with the scripted model."""
-    with Ibbot(tmp_path_factory.mktemp("server"), None, module_model) as server:
+def ibbot(tmp_path_factory, module_model, world_settings):
+    """One server for the module, with the scripted model, the mailbox and the site."""
+    folder, secret = tmp_path_factory.mktemp("server"), {"OPENAI_API_KEY": "sk-the-secret-key"}
+    with Ibbot(folder, None, module_model, **world_settings, **secret) as server:
         yield server
 
 
@@ -26,3 +27,14 @@ def add_skill():
         return file
 
     return add
+
+
+@pytest.fixture
+def perform(ibbot, model):
+    """Runs a task whose model makes these calls. Gives the ended run, and what the model was told of each call."""
+
+    def run(*calls, instruction="go", **options):
+        model.answers("run", *calls, "Done.")
+        return ibbot.ended(ibbot.execute(instruction, **options)), model.asked("run")[-1].tool_results
+
+    return run

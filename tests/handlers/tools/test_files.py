@@ -1,6 +1,6 @@
 import pytest
 
-from handlers.tools.errors import ToolRefused
+from handlers.outside.errors import ToolRefused
 from handlers.tools.workspace import MAX_BYTES, Workspace
 from tests.support.model import call
 

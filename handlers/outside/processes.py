@@ -1,6 +1,7 @@
 """Running a program so that its output is bounded, and nothing of it outlives the call."""
 
 import os
+import secrets
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -18,6 +19,7 @@ KEPT_BYTES = 200_000  # of each stream's start, and of its end
 DRAIN_SECONDS = 0.5
 
 CLEAN_ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8", "PYTHONDONTWRITEBYTECODE": "1"}
+_MARK = "PROCESS_MARK"
 
 
 class Finished(Struct):
@@ -29,10 +31,15 @@ class Finished(Struct):
 async def run_program(
     argv: Sequence[str], folder: Path, environment: Mapping[str, str], stdin: bytes = b""
 ) -> Finished:
+    mark = secrets.token_hex(8)
     await anyio.Path(folder).mkdir(parents=True, exist_ok=True)
     with anyio.CancelScope(shield=True):  # or a cancel could come between its start and our hold on it
         process = await anyio.open_process(
-            argv, cwd=folder, env={**CLEAN_ENVIRONMENT, **environment}, stdin=subprocess.PIPE, start_new_session=True
+            argv,
+            cwd=folder,
+            env={**CLEAN_ENVIRONMENT, **environment, _MARK: mark},
+            stdin=subprocess.PIPE,
+            start_new_session=True,
         )
     assert process.stdin and process.stdout and process.stderr
     stdout, stderr = bytearray(), bytearray()
@@ -42,11 +49,13 @@ async def run_program(
             group.start_soon(_drain, process.stdout, stdout)
             group.start_soon(_drain, process.stderr, stderr)
             code = await process.wait()
-            _kill_tree(process.pid)  # what it left behind would hold the pipes open
+            _kill_group(process.pid)  # what it left behind would hold the pipes open
             group.cancel_scope.deadline = anyio.current_time() + DRAIN_SECONDS
     finally:
-        _kill_tree(process.pid, is_alive=process.returncode is None)
         with anyio.move_on_after(DRAIN_SECONDS, shield=True):
+            if process.returncode is None:
+                _kill_group(process.pid)
+                await anyio.to_thread.run_sync(_kill_marked, mark)
             await process.aclose()
     return Finished(code, _text(stdout), _text(stderr))
 
@@ -63,16 +72,17 @@ async def _drain(pipe: ByteReceiveStream, kept: bytearray) -> None:
         del kept[KEPT_BYTES:-KEPT_BYTES]
 
 
-def _kill_tree(pid: int, *, is_alive: bool = False) -> None:
-    descendants = []
-    if is_alive:  # some may have left its process group
-        with suppress(psutil.Error):
-            descendants = psutil.Process(pid).children(recursive=True)
+def _kill_group(pid: int) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(pid, signal.SIGKILL)
-    for descendant in descendants:
+
+
+def _kill_marked(mark: str) -> None:
+    """Those that left its process group, and even its family, still carry its environment."""
+    for process in psutil.process_iter():
         with suppress(psutil.Error):
-            descendant.kill()
+            if process.environ().get(_MARK) == mark:
+                process.kill()
 
 
 def _text(output: bytearray) -> str:

@@ -1,0 +1,25 @@
+"""The one rule for what of a stream a caller sees, in its events, its state, a trace, a search or the live feed."""
+
+from enum import IntEnum
+
+from domain.access import Caller, Right
+
+
+class Sight(IntEnum):
+    NOTHING = 0
+    OUTLINE = 1  # that each event happened, without its data
+    EVERYTHING = 2
+
+
+_USERS_WORK = {"ibbot", "rtagent", "preferences"}
+_OPEN_TO_AUDIT = _USERS_WORK | {"allowance", "doc", "erasure"}
+
+
+def sight_of(caller: Caller, stream: str, owner: str | None) -> Sight:
+    """A stream's id starts with its kind. A kind that is not named here shows its data to nobody."""
+    kind = stream.partition("_")[0]
+    if kind in _USERS_WORK and caller.may(Right.TASKS) and (owner == caller.user_id or caller.may(Right.ANY_USER)):
+        return Sight.EVERYTHING
+    if caller.may(Right.AUDIT):
+        return Sight.EVERYTHING if kind in _OPEN_TO_AUDIT else Sight.OUTLINE
+    return Sight.NOTHING

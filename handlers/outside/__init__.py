@@ -1,0 +1,1 @@
+"""The world outside the server: programs, the web and mail."""

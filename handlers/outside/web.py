@@ -1,0 +1,85 @@
+"""HTTP requests to the origins that the operator allows, and to no other, however a reply redirects."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from ssl import SSLContext
+
+import anyio
+import httpx2
+
+from handlers.outside.errors import OutcomeInDoubt, ToolFailed, ToolRefused
+
+SECONDS = 60
+MAX_REDIRECTS = 5
+MAX_BODY_BYTES = 4 * 1024 * 1024
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+
+# These say where a request goes and where it ends, which is not the model's to choose.
+_OUR_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "upgrade", "accept-encoding"}
+
+
+class Web:
+    def __init__(self, origins: Iterable[str]) -> None:
+        self.origins = list(origins)
+        self._allowed = {_origin(httpx2.URL(origin)) for origin in self.origins}
+
+    def request(self, method: str, url: str, headers: Mapping[str, str], body: str | None) -> httpx2.Request:
+        """Raises ToolRefused, having sent nothing, unless it is sound and allowed."""
+        kept = {name.lower(): value for name, value in headers.items() if name.lower() not in _OUR_HEADERS}
+        if not all(text.isascii() and text.isprintable() for header in kept.items() for text in header):
+            raise ToolRefused("a header may hold only printable ASCII")
+        try:
+            request = httpx2.Request(method, url, headers={"user-agent": "ibbot"} | kept, content=body)
+        except (httpx2.InvalidURL, ValueError):
+            raise ToolRefused("that is not a usable URL") from None
+        self._check(request.url)
+        return request
+
+    async def send(self, request: httpx2.Request) -> str:
+        """The status and the body, for a model to read."""
+        is_write, was_sent = request.method not in SAFE_METHODS, False
+        try:
+            with anyio.fail_after(SECONDS):
+                # A client of its own, so that no cookie passes from one user's run to another's.
+                async with httpx2.AsyncClient(verify=self._tls, trust_env=False, timeout=None) as client:
+                    for _ in range(MAX_REDIRECTS + 1):
+                        response, was_sent = await client.send(request, stream=True), True
+                        if response.next_request is None:
+                            return await _read(response)
+                        await response.aclose()
+                        request = response.next_request
+                        self._check(
+                            request.url, f"The request was sent, and got {response.status_code}. Its redirect to "
+                        )
+        except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
+            reason = str(error) or type(error).__name__
+            if is_write and (was_sent or not isinstance(error, httpx2.ConnectError | httpx2.LocalProtocolError)):
+                raise OutcomeInDoubt(reason) from None
+            raise ToolFailed(reason) from None
+        raise ToolFailed(f"it redirects more than {MAX_REDIRECTS} times")
+
+    @cached_property
+    def _tls(self) -> SSLContext:
+        return httpx2.create_ssl_context()
+
+    def _check(self, url: httpx2.URL, lead: str = "") -> None:
+        if _origin(url) not in self._allowed:
+            origin = f"{url.scheme}://{url.netloc.decode()}"
+            raise ToolRefused(f"{lead}{origin} is not allowed; IBBOT_HTTP_ALLOW has {', '.join(self.origins)}")
+
+
+async def _read(response: httpx2.Response) -> str:
+    body = bytearray()
+    async for chunk in response.aiter_raw():  # we ask for no compression, so what arrives is all that is held
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            break
+    await response.aclose()
+    text = f"HTTP {response.status_code}\n{body.decode(response.encoding or 'utf-8', 'replace')}"
+    if response.is_error:
+        raise ToolFailed(text)
+    return text
+
+
+def _origin(url: httpx2.URL) -> tuple[str, bytes, int | None]:
+    return url.scheme, url.raw_host, url.port  # the port is None when it is the scheme's own
