@@ -1,0 +1,1 @@
+"""The board, and the agents that work from it."""

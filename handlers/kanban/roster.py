@@ -1,0 +1,41 @@
+"""Who the agents are, and how each is reached. It is what agents.toml says, checked."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+
+class XmppServer(Struct, frozen=True):
+    host: str | None = None  # None: the domain of the JID
+    port: int = 5222
+    tls: bool = True
+    ca_file: Path | None = None
+
+
+class XmppLogin(Struct, frozen=True):
+    jid: str  # bare and normalised, as is every JID here
+    password: str
+
+    def __repr__(self) -> str:
+        return self.jid
+
+
+class Agent(Struct, frozen=True, kw_only=True):
+    name: str
+    description: str = ""
+    soul: Path | None = None
+    skills: tuple[str, ...] | None = None  # None: all that are installed
+    external: bool = False
+    jid: str | None = None
+    login: XmppLogin | None = None  # for a hosted agent with a JID
+
+
+class Roster(Struct, frozen=True, kw_only=True):
+    agents: dict[str, Agent]
+    owner: str | None = None
+    rooms: tuple[str, ...] = ()
+    board: XmppLogin | None = None  # None: no XMPP at all
+    server: XmppServer = XmppServer()
+
+
+DEFAULT_ROSTER = Roster(agents={"ibbot": Agent(name="ibbot", description="Does whatever the installed skills cover")})
