@@ -9,6 +9,7 @@ from handlers.accounts.logins import Logins
 from handlers.skills.library import SkillLibrary
 from handlers.tracker import Tracker
 from store.log import Log
+from store.tails import Tails
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -26,6 +27,7 @@ class Options(Struct, frozen=True, kw_only=True):
 class Services(Struct, frozen=True, kw_only=True):
     options: Options
     log: Log
+    tails: Tails
     identities: Identities
     logins: Logins
     skills: SkillLibrary

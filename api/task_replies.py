@@ -48,6 +48,9 @@ class RunDetail(Struct, kw_only=True):
     start_time: Moment
     updated_at: Moment
     progress: int
+    progress_note: str
+    question: str | None
+    warnings: tuple[str, ...]
     result: Result | None
     error: str | None
     usage: Usage
@@ -67,6 +70,10 @@ class TaskDetail(Struct, kw_only=True):
     created_at: Moment
     updated_at: Moment
     history: tuple[HistoryEntry, ...]
+    progress: int
+    progress_note: str
+    question: str | None
+    warnings: tuple[str, ...]
     reply: str | None
     result: Result | None
     error: str | None
@@ -119,6 +126,9 @@ def run_detail(run: Run, options: Options) -> RunDetail:
         start_time=run.started_at or run.created_at,
         updated_at=run.updated_at,
         progress=run.progress,
+        progress_note=run.progress_note,
+        question=run.question.question if run.question else None,
+        warnings=run.warnings,
         result=_result(run, options),
         error=run.error,
         usage=_usage(run.calls),
@@ -139,6 +149,10 @@ def task_detail(task: Task, run: Run | None, options: Options) -> TaskDetail:
         created_at=task.created_at,
         updated_at=task.updated_at,
         history=task.history[-options.max_history :],
+        progress=run.progress if run else 100 * (task.status == "completed"),
+        progress_note=run.progress_note if run else "",
+        question=run.question.question if run and run.question else None,
+        warnings=run.warnings if run else (),
         reply=task.reply,
         result=_result(run, options) if run else None,
         error=task.error,

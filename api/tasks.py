@@ -61,6 +61,17 @@ class Cancelled(Struct):
     cancelled_at: Moment
 
 
+class Answer(Struct):
+    task_id: Id
+    answer: Text
+    user_id: OptionalId = None
+
+
+class Answered(Struct):
+    task_id: str
+    status: RunStatus
+
+
 class TaskList(Struct):
     tasks: list[ListedTask]
     total: int
@@ -121,6 +132,18 @@ async def cancel(request: ApiRequest, data: JSONBody[Cancel]) -> Response[Done[C
     return await request.commit(command)
 
 
+@post("/ibbot/task/answer", status_code=200, right=Right.TASKS, if_empty="missing_answer")
+async def answer(request: ApiRequest, data: JSONBody[Answer]) -> Response[Done[Answered]]:
+    """Answer the `question` of a task of either kind."""
+
+    def command(tx: Transaction, caller: Caller) -> Done[Answered]:
+        charge(tx, caller, request.services.options.daily_requests)
+        run = commands.answer(tx, caller, data.task_id, data.user_id, data.answer)
+        return Done(msg=request.say("answer_accepted"), data=Answered(data.task_id, run.status))
+
+    return await request.commit(command)
+
+
 @get("/ibbot/task", right=Right.TASKS, if_empty="missing_task_id")
 async def task_detail(
     request: ApiRequest, task_id: IdInQuery, user_id: OptionalIdInQuery = "", s_id: OptionalIdInQuery = ""
@@ -164,4 +187,4 @@ async def skills(request: ApiRequest) -> Found[Skills]:
     return Found(data=Skills([ListedSkill(s.id, s.description, not s.problem, s.problem) for s in found]))
 
 
-ROUTES = [process, execute, cancel, task_detail, task_list, skills]
+ROUTES = [process, execute, cancel, answer, task_detail, task_list, skills]

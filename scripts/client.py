@@ -1,6 +1,9 @@
 """The API, for the commands that are its clients."""
 
+import time
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import httpx2
@@ -9,6 +12,8 @@ from domain.text import Language
 from scripts.data_folder import DataFolder, read
 from scripts.problems import Problem
 from scripts.settings import Settings, api_key, checked, web_url
+
+RECONNECT_SECONDS = 60
 
 
 class TokenRefused(Problem):
@@ -35,6 +40,18 @@ class Client:
         if not response.is_success:
             raise (TokenRefused if response.status_code == 401 else Problem)(reply["msg"])
         return reply
+
+    def changes(self, stream: str) -> Iterator[None]:
+        """Yields each time that the stream may have changed. It rides out a restart of the server."""
+        deadline = time.monotonic() + RECONNECT_SECONDS
+        while time.monotonic() < deadline:
+            with suppress(httpx2.HTTPError), self._http.stream("GET", "/api/events", params={"stream": stream}) as feed:
+                if feed.status_code != 503:
+                    for _ in feed.iter_bytes():
+                        yield
+                        deadline = time.monotonic() + RECONNECT_SECONDS
+            time.sleep(0.5)
+        raise Problem(f"{self.url} stopped answering; {stream} goes on when it is back")
 
 
 def connect(arguments: Namespace, settings: Settings, language: Language) -> Client:

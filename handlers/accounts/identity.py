@@ -58,6 +58,12 @@ class Identities:
         identity = self._seen[token] = Identity(credential, caller, expires)
         return identity
 
+    async def recheck(self, identity: Identity) -> Caller:
+        """For a connection that stays open. It outlives its token's expiry, but not a revocation."""
+        if identity.credential is None:
+            return identity.caller
+        return caller_of(await self._log.read(accounts.by_id, identity.credential.account), identity.credential)
+
     async def _read(self, token: str) -> tuple[Credential, float]:
         if token.startswith(TOKEN_PREFIX):
             if account := await self._log.read(accounts.by_key, token_key(token_hash(token))):

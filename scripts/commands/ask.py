@@ -1,7 +1,6 @@
 """`ibbot ask`."""
 
 import sys
-import time
 from argparse import Namespace
 from typing import Any
 
@@ -9,8 +8,6 @@ from domain.text import language_of
 from scripts.client import Client, TokenRefused, connect
 from scripts.problems import Problem
 from scripts.settings import Settings
-
-POLL_SECONDS = 0.1
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
@@ -28,7 +25,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
     try:
         task = _follow(client, task_id)
     except KeyboardInterrupt:
-        print(client.call("POST", "/ibbot/task/cancel", json={"task_id": task_id})["msg"], file=sys.stderr)
+        _tell(client.call("POST", "/ibbot/task/cancel", json={"task_id": task_id})["msg"])
         raise
     print(task["reply"])
     for file in task["result"]["files"] if task["result"] else []:
@@ -38,10 +35,41 @@ def run(arguments: Namespace, settings: Settings) -> int:
 
 
 def _follow(client: Client, task_id: str) -> Any:
-    shown = None
-    while (task := client.call("GET", "/ibbot/task", params={"task_id": task_id})["data"])["reply"] is None:
-        if task["status"] != shown:
-            shown = task["status"]
-            print(f"{task_id}: {shown} {' '.join(task['skill_names'])}".rstrip(), file=sys.stderr)
-        time.sleep(POLL_SECONDS)
-    return task
+    """Watches the task until it has a run, and then the run, which ends in the same commit as the task."""
+    stream, shown = task_id, set()
+    while True:
+        for _ in client.changes(stream):
+            task = client.call("GET", "/ibbot/task", params={"task_id": task_id})["data"]
+            if task["reply"] is not None:
+                return task
+            for line in _progress(task):
+                if line not in shown:
+                    shown.add(line)
+                    _tell(line)
+            if task["question"]:
+                client.call("POST", "/ibbot/task/answer", json={"task_id": task_id, "answer": _answer(task)})
+            if task["rtagent_task_id"] not in (None, stream):
+                stream = task["rtagent_task_id"]
+                break
+
+
+def _progress(task: Any) -> list[str]:
+    lines = [f"{task['task_id']}: {task['status']} {' '.join(task['skill_names'])}".rstrip()]
+    if task["progress"] or task["progress_note"]:
+        lines.append(f"{task['progress']}% {task['progress_note']}".rstrip())
+    return lines + [f"! {warning}" for warning in task["warnings"]]
+
+
+def _answer(task: Any) -> str:
+    _tell(task["question"])
+    while True:
+        _tell("> ", end="")
+        typed = sys.stdin.readline()
+        if not typed:
+            raise Problem(f"{task['task_id']} is still waiting for an answer: send one to /ibbot/task/answer")
+        if typed.strip():
+            return typed.strip()
+
+
+def _tell(text: str, end: str = "\n") -> None:
+    print(text, end=end, file=sys.stderr, flush=True)

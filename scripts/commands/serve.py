@@ -18,6 +18,7 @@ from api.guard import is_loopback
 from domain.account import token_key
 from handlers.accounts.commands import issue_token, token_hash
 from projections import accounts
+from scripts import outside
 from scripts.data_folder import DataFolder, read, write
 from scripts.database import as_operator, opened
 from scripts.problems import Problem
@@ -27,6 +28,12 @@ from store.storage import Storage
 
 BACKLOG = 4096
 SHUTDOWN_SECONDS = 3
+
+
+class Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self.config.app.state["services"].tails.close()  # type: ignore[union-attr]
+        await super().shutdown(sockets)
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
@@ -57,7 +64,7 @@ async def _serve(settings: Settings, storage: Storage, folder: DataFolder, liste
             backlog=BACKLOG,
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
-        server = uvicorn.Server(config)
+        server = Server(config)
         for stop in (signal.SIGINT, signal.SIGTERM):
             # uvicorn raises the signal again when it has stopped, which would end us before the work is handed over.
             signal.signal(stop, server.handle_exit)
@@ -68,6 +75,7 @@ async def _serve(settings: Settings, storage: Storage, folder: DataFolder, liste
 
 
 def _check(arguments: Namespace, settings: Settings) -> None:
+    outside.mailer(settings)
     if settings.ibbot_trust_local and not is_loopback(arguments.host):
         raise Problem(f"IBBOT_TRUST_LOCAL works only on a loopback address, not on {arguments.host}")
     if settings.ibbot_database_url and not settings.ibbot_secret_key:

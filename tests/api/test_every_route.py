@@ -140,7 +140,7 @@ def test_generated_requests_find_no_failure_and_no_reply_outside_its_schema(serv
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/schema/openapi.json"]
     command += ["--checks", checks, "--seed", "1", "--max-examples", "12", "--phases", "fuzzing"]
     command += ["--header", f"Authorization: Bearer {server.admin_token}", "--generation-database", "none"]
-    command += ["--suppress-health-check", "all"]
+    command += ["--suppress-health-check", "all", "--exclude-path", "/api/events"]  # a feed never ends
     done = subprocess.run(command, cwd=tmp_path, env=server.environment, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Traceback" not in server.output

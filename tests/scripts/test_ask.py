@@ -1,10 +1,11 @@
 import re
 import signal
 import subprocess
+import time
 
 import pytest
 
-from tests.support.model import Held, Raw
+from tests.support.model import Held, Raw, call, intent
 from tests.support.server import IBBOT, Ibbot, data
 
 
@@ -73,3 +74,18 @@ def test_ctrl_c_cancels_the_task(with_model, model):
         assert asking.wait(20) == 130
     held.release.set()
     assert latest_task(with_model, "hasty")["status"] == "cancelled"
+
+
+def test_it_shows_progress_and_puts_a_question(serve, model):
+    def after_a_while(asked):
+        time.sleep(0.3)  # long enough for the progress to be seen
+        return call("ask_user", question="店名叫什么？")
+
+    model.answers("intent", intent("aiweb-skill.md"))
+    model.answers(
+        "run", call("report_progress", percent=40, note="排版"), after_a_while, lambda asked: asked.tool_results[-1]
+    )
+    done = serve(None, model).command("ask", "建个网站", stdin="\n麦香\n")
+    assert (done.returncode, done.stdout) == (0, "麦香\n")
+    assert "40% 排版" in done.stderr
+    assert done.stderr.count("店名叫什么？") == 1

@@ -1,0 +1,34 @@
+"""A model that takes DELAY seconds a call and almost no CPU. It asks for one skill, writes one file, and is done."""
+
+import asyncio
+import json
+import os
+
+DELAY = float(os.environ["DELAY"])
+PAGE = "<p>面包新鲜出炉。</p>\n" * 200
+
+
+def _reply(**message) -> bytes:
+    usage = {"prompt_tokens": 100, "completion_tokens": 10}
+    return json.dumps({"choices": [{"message": {"role": "assistant", **message}}], "usage": usage}).encode()
+
+
+_WRITE_FILE = {"name": "write_file", "arguments": json.dumps({"path": "index.html", "content": PAGE})}
+INTENT = _reply(content=json.dumps({"is_skill_task": True, "skill_names": ["aiweb-skill.md"]}))
+WRITE = _reply(content=None, tool_calls=[{"id": "call_1", "type": "function", "function": _WRITE_FILE}])
+DONE = _reply(content="网站做好了。")
+
+
+async def app(scope, receive, send) -> None:
+    if scope["type"] != "http":
+        return
+    body, is_more = b"", True
+    while is_more:
+        message = await receive()
+        body, is_more = body + message.get("body", b""), message.get("more_body")
+    is_intent = (b"x-ibbot-purpose", b"intent") in scope["headers"]
+    answer = INTENT if is_intent else DONE if b"tool_call_id" in body else WRITE
+    await asyncio.sleep(DELAY)
+    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(answer))]
+    await send({"type": "http.response.start", "status": 200, "headers": headers})
+    await send({"type": "http.response.body", "body": answer})
