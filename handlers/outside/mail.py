@@ -41,8 +41,9 @@ class Mailer:
         message["Auto-Submitted"] = "auto-generated"
         message.set_content(body, cte="base64")
         for name, content in attachments.items():
-            kind, _, subtype = (mimetypes.guess_type(name)[0] or "").partition("/")
-            if kind in ("", "message"):
+            guessed, compression = mimetypes.guess_type(name)
+            kind, _, subtype = (guessed or "").partition("/")
+            if compression or kind in ("", "message"):
                 kind, subtype = "application", "octet-stream"
             charset = {"charset": "utf-8"} if kind == "text" else {}
             filename = PurePosixPath(name).name.replace("=?", "= ?")

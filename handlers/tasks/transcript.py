@@ -12,9 +12,12 @@ from domain.run import ModelAnswered, QuestionAnswered, ToolCall, ToolFinished
 from domain.text import abridged
 from handlers.model.answers import Message
 from handlers.model.wire import storable_json
+from handlers.outside.web import SAFE_METHODS
 
 STEP_CHARACTERS = 80_000  # for all the steps together; the skills and the instruction are always whole
 BRIEF_CHARACTERS = 400
+ANSWER_CHARACTERS = 4000
+LASTING_CHARACTERS = 30_000  # of the steps' room, for those that must not be forgotten
 
 
 class Step(Struct):
@@ -53,19 +56,39 @@ class Transcript:
         return tuple(sound)
 
     def messages(self) -> list[Message]:
-        """The latest steps whole, older ones in brief, and the oldest not at all."""
+        """The latest steps whole, older ones in brief, and the oldest not at all, unless they are lasting."""
         told: list[Message] = []
-        room = STEP_CHARACTERS
-        for step in reversed(self.steps):
+        lasting = self._lasting()
+        room = STEP_CHARACTERS - sum(map(_size, lasting.values()))
+        for number, step in reversed(list(enumerate(self.steps))):
             share = room // (2 * len(step.answer.tool_calls) + 1) if not told else BRIEF_CHARACTERS
             messages = _messages(step, None)
             if _size(messages) > room * 3 // 4:
                 messages = _messages(step, share)
+                messages = lasting.get(number, messages)
             room -= _size(messages)
-            if room < 0 and told:
-                break
-            told[:0] = messages
+            told[:0] = messages if room >= 0 or not told else lasting.get(number, [])
         return self._opening + told
+
+    def _lasting(self) -> dict[int, list[Message]]:
+        """In brief, by number. A model that forgot what it had sent, or been told, would send or ask again."""
+        kept, room = {}, LASTING_CHARACTERS
+        for number, step in reversed(list(enumerate(self.steps[:-1]))):
+            calls = step.answer.tool_calls
+            has_answer = any(call.name == "ask_user" for call in calls)
+            if has_answer or any(map(_sends, calls)):
+                messages = _messages(step, ANSWER_CHARACTERS if has_answer else BRIEF_CHARACTERS)
+                if reasoning := step.answer.reasoning:
+                    messages[0]["reasoning_content"] = abridged(reasoning, BRIEF_CHARACTERS)
+                if _size(messages) <= room:
+                    kept[number], room = messages, room - _size(messages)
+        return kept
+
+
+def _sends(call: ToolCall) -> bool:
+    if call.name == "http_request":
+        return str(storable_json(_arguments(call, None)).get("method", "GET")).upper() not in SAFE_METHODS
+    return call.name == "send_mail"
 
 
 def _messages(step: Step, limit: int | None) -> list[Message]:

@@ -67,9 +67,12 @@ class EditFile(Tool):
         scope = use.scope
         name = scope.workspace.name_of(self.path)
         text = _text(name, await to_thread.run_sync(scope.workspace.read, name))
-        if (count := text.count(self.old)) != 1:
+        old, new = self.old, self.new
+        if old not in text and "\r\n" in text:  # models write plain newlines, whatever they read
+            old, new = (part.replace("\r\n", "\n").replace("\n", "\r\n") for part in (old, new))
+        if (count := text.count(old)) != 1:
             raise ToolFailed(f"`old` appears {count} times in {name}, and must appear once")
-        await to_thread.run_sync(scope.workspace.write, name, text.replace(self.old, self.new).encode())
+        await to_thread.run_sync(scope.workspace.write, name, text.replace(old, new).encode())
         return f"Edited {name}"
 
 
@@ -105,7 +108,8 @@ def _skill_files(scope: Scope) -> list[str]:
 
 
 def _is_readable(resolved: Path, folder: Path) -> bool:
-    """Hidden files are where a skill's own secrets live."""
+    """Hidden files are where a skill's own secrets live. The folder itself may be installed as a link."""
+    folder = folder.resolve()
     inside = resolved.is_relative_to(folder) and not any(p.startswith(".") for p in resolved.relative_to(folder).parts)
     return inside and resolved.is_file()
 

@@ -70,7 +70,7 @@ class _Handler(BaseHTTPRequestHandler):
                 for name, value in headers.items():
                     self.send_header(name, value)
                 self.end_headers()
-                self.wfile.write(text.encode())
+                self.wfile.write(text if isinstance(text, bytes) else text.encode())
 
     do_POST = do_PUT = do_DELETE = do_GET  # noqa: N815
 

@@ -78,3 +78,17 @@ def test_a_tasks_files_are_bounded(tmp_path):
     with pytest.raises(ToolRefused, match="25 MB"):
         workspace.write("straw", b"x")
     assert [path.name for path in tmp_path.iterdir()] == list(workspace.files) == ["big"]
+
+
+def test_a_file_with_windows_line_ends_can_be_edited(ibbot, model, guide):
+    calls = [call("write_file", path="a", content="a\r\nb\r\n"), call("edit_file", path="a", old="a\nb", new="c\nd")]
+    assert results(ibbot, model, *calls, call("read_file", path="a"))[1][2] == "c\r\nd\r\n"
+
+
+def test_the_files_of_a_skill_that_is_installed_as_a_link_can_be_read(ibbot, guide, perform, tmp_path):
+    (tmp_path / "SKILL.md").write_text("---\nname: linked\ndescription: Linked\n---\nSee a.md")
+    (tmp_path / "a.md").write_text("notes")
+    guide.with_name("linked").symlink_to(tmp_path)
+    _, told = perform(call("read_file", path="a.md"), call("list_files"), skills=["linked"])
+    assert told[0] == "notes"
+    assert "linked/a.md" in told[1]

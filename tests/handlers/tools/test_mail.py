@@ -103,3 +103,9 @@ def test_tls_is_verified_and_the_password_is_used(serve, model, tmp_path, scheme
         del ibbot.settings["SSL_CERT_FILE"], ibbot.settings["IBBOT_MODEL"]
         assert "CERTIFICATE_VERIFY_FAILED" in ibbot.command("doctor").stdout
     assert secure.recipients == [["a@example.com"]]
+
+
+def test_a_compressed_attachment_is_not_called_text(perform, mailbox):
+    written = call("write_file", path="rows.csv.gz", content="x")
+    perform(written, mail("a@example.com", attachments=["rows.csv.gz"]), instruction="mail a@example.com")
+    assert [part.get_content_type() for part in mailbox.messages[0].iter_attachments()] == ["application/octet-stream"]

@@ -66,3 +66,29 @@ def test_prompts_stay_bounded_and_keep_the_skill_after_2_mb_results(ibbot, model
     assert run["status"] == "completed"
     assert all("THE LAST RULE" in asked.text and len(asked.text) < 170_000 for asked in model.asked("run"))
     assert len(told[-1]) > 20_000
+
+
+def test_a_write_that_a_gateway_gave_up_on_is_unknown_and_is_not_repeated(perform, site):
+    site.pages["/pay"] = (504, {}, "Gateway Timeout")
+    _, told = perform(*(http(method, f"{site.url}/pay") for method in ("GET", "POST", "POST")))
+    assert [text.partition(" ")[0] for text in told] == ["[failed]", "[unknown]", "[refused]"]
+
+
+def test_a_write_whose_receipt_page_fails_is_said_to_have_arrived(perform, site):
+    site.pages |= {"/order": (303, {"Location": "/receipt"}, ""), "/receipt": (404, {}, "gone")}
+    _, [told] = perform(http("POST", f"{site.url}/order"))
+    assert "The POST arrived and got 303" in told
+    assert "HTTP 404" in told
+
+
+def test_a_page_is_read_whatever_it_says_of_its_charset(perform, site):
+    site.pages["/meta"] = (200, {}, '<meta charset="gb2312">喆'.encode("gbk"))
+    for name in ("hex", "undefined", "utf8mb4"):
+        site.pages[f"/{name}"] = (200, {"Content-Type": f"text/html; charset={name}"}, "喆")
+    _, told = perform(*(http("GET", site.url + path) for path in site.pages))
+    assert [text[-1] for text in told] == ["喆"] * 4
+
+
+def test_a_body_that_was_cut_says_so(perform, site):
+    site.pages["/"] = (200, {}, "x" * 5_000_000)
+    assert "only the first 4 MB" in perform(http("GET", f"{site.url}/"))[1][0]
