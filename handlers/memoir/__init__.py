@@ -1,0 +1,1 @@
+"""The memoir interview, and the book that is written from it."""

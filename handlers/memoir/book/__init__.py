@@ -1,0 +1,1 @@
+"""The book, in each of its formats."""

@@ -1,0 +1,1 @@
+"""Interviewing and writing with no model."""
