@@ -86,10 +86,11 @@ class TaskCompleted(Event, frozen=True, tag="task.completed"):
 class TaskFailed(Event, frozen=True, tag="task.failed"):
     reason: str
     calls: Calls = ()
+    warnings: str = ""
 
 
 class TaskCancelled(Event, frozen=True, tag="task.cancelled"):
-    pass
+    warnings: str = ""
 
 
 class HistoryEntry(Struct, frozen=True):
@@ -142,12 +143,12 @@ class Task(Aggregate, frozen=True, kw_only=True):
                 return replace(task, calls=self.calls + calls)
             case TaskCompleted(reply):
                 return replace(self, status="skill_completed" if self.run_id else "completed", reply=reply)
-            case TaskFailed(reason, calls):
+            case TaskFailed(reason, calls, warnings):
                 status = "skill_failed" if self.run_id else "failed"
-                reply = say("failed", self.language, reason=reason)
+                reply = say("failed", self.language, reason=reason) + warnings
                 return replace(self, status=status, error=reason, reply=reply, calls=self.calls + calls)
-            case TaskCancelled():
-                return replace(self, status="cancelled", reply=say("task_cancelled", self.language))
+            case TaskCancelled(warnings):
+                return replace(self, status="cancelled", reply=say("task_cancelled", self.language) + warnings)
         return self
 
     def jobs(self) -> Iterable[Job]:
@@ -176,4 +177,5 @@ def follow(task: Task, run: Run) -> list[Event]:
         return []
     if run.status == "completed":
         return [TaskCompleted(run.report)]
-    return [TaskFailed(str(run.error))] if run.status == "failed" else [TaskCancelled()]
+    warnings = run.with_warnings("")
+    return [TaskFailed(str(run.error), (), warnings) if run.status == "failed" else TaskCancelled(warnings)]

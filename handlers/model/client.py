@@ -27,6 +27,11 @@ MOST_BYTES_IN_A_TOKEN = 6  # on average, in any language
 Request = dict[str, Any]
 
 
+class _Client(openai.AsyncOpenAI):
+    def platform_headers(self) -> dict[str, str]:
+        return {}  # they describe this machine to the provider, and building them costs time on every call
+
+
 class OpenAIModel:
     def __init__(self, name: str, base_url: str | None, api_key: str | None, timeout: float) -> None:
         self.name = name
@@ -35,13 +40,14 @@ class OpenAIModel:
         self._no_schemas_until = -math.inf
         self._demanded_fields: Request = {}
         never_by_proxy = dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]"))
-        self._client = openai.AsyncOpenAI(
+        self._client = _Client(
             base_url=base_url or OPENAI_URL,
             api_key=api_key or "none",  # local servers want no key, and the package refuses an empty one
             max_retries=0,  # it goes by the status alone, which tells neither a spent quota nor an error in a 200
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # its own is for each read, not for the answer
             http_client=openai.DefaultAioHttpClient(mounts=never_by_proxy),
         )
+        self._url = str(self._client.base_url.copy_with(path=f"{self._client.base_url.path}chat/completions"))
 
     async def close(self) -> None:
         await self._client.close()
@@ -119,9 +125,7 @@ class OpenAIModel:
         # Not `chat.completions.create`, which costs twice the CPU and checks nothing of the reply.
         headers = {"Content-Type": "application/json", "X-Ibbot-Purpose": purpose}
         try:
-            return await self._client.post(
-                "/chat/completions", cast_to=httpx2.Response, content=content, options={"headers": headers}
-            )
+            return await self._client.post(self._url, cast_to=httpx2.Response, content=content, options={"headers": headers})
         except openai.APIStatusError as error:
             return error.response
         except (openai.APIConnectionError, aiohttp.ClientError):  # the package lets a reply that is not HTTP through

@@ -14,6 +14,7 @@ SCRATCH_BYTES = 256 * 1024 * 1024
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 _CONFIGURATION = ("/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache", "/etc/localtime", "/etc/mime.types")
+_LARGE = (".venv", "node_modules")
 _SKILL_VARIABLES = ("SKILL_DIR", "CLAUDE_SKILL_DIR", "HERMES_SKILL_DIR")
 
 
@@ -57,16 +58,18 @@ class Sandbox(Shell):
         shown = [*map(Path, (*_SYSTEM, *_CONFIGURATION, sys.base_prefix, sys.prefix)), *skill_folders]
         for path in dict.fromkeys(shown):
             argv += ["--ro-bind-try", str(path), str(path)]
-        for path in (*self._private, *_dot_files(skill_folders)):
+        for path in (*self._private, *_not_theirs(skill_folders)):
             if path.exists() and any(path.is_relative_to(folder) for folder in shown):
                 argv += ["--tmpfs", str(path)] if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
         return argv
 
 
-def _dot_files(folders: Sequence[Path]) -> Iterator[Path]:
-    """Where a skill's own secrets live. A link is left alone: what it leads to is not in the sandbox."""
+def _not_theirs(folders: Sequence[Path]) -> Iterator[Path]:
+    """Hidden files, where secrets live, and the other skills beside a flat one. A link leads nowhere in the sandbox."""
     for folder in folders:
         for parent, subfolders, files in os.walk(folder):
             hidden = [Path(parent, name) for name in (*subfolders, *files) if name.startswith(".") and name != ".venv"]
+            others = [Path(parent, name) for name in subfolders if Path(parent, name, "SKILL.md").exists()]
+            hidden += [other for other in others if not any(own.is_relative_to(other) for own in folders)]
             yield from (path for path in hidden if not path.is_symlink())
-            subfolders[:] = [name for name in subfolders if not name.startswith(".") and name != "node_modules"]
+            subfolders[:] = [name for name in subfolders if Path(parent, name) not in hidden and name not in _LARGE]

@@ -110,8 +110,11 @@ def _skill_files(scope: Scope) -> list[str]:
 def _is_readable(resolved: Path, folder: Path) -> bool:
     """Hidden files are where a skill's own secrets live. The folder itself may be installed as a link."""
     folder = folder.resolve()
-    inside = resolved.is_relative_to(folder) and not any(p.startswith(".") for p in resolved.relative_to(folder).parts)
-    return inside and resolved.is_file()
+    if not resolved.is_relative_to(folder):
+        return False
+    inside = resolved.relative_to(folder)
+    is_another_skills = any((folder / parent / "SKILL.md").exists() for parent in inside.parents[:-1])
+    return not is_another_skills and not any(part.startswith(".") for part in inside.parts) and resolved.is_file()
 
 
 def _text(name: str, content: bytes) -> str:

@@ -86,7 +86,7 @@ class SendMail(Tool):
     to: str | list[str]
     subject: Annotated[str, Meta(max_length=500)]
     body: str
-    attachments: list[str] | None = None
+    attachments: str | list[str] | None = None
 
     @classmethod
     def missing(cls, means: Means) -> str | None:
@@ -131,7 +131,8 @@ class SendMail(Tool):
 
     def _files(self, use: Use) -> list[str]:
         workspace = use.scope.workspace
-        names = list(dict.fromkeys(map(workspace.name_of, self.attachments or ())))
+        paths = [self.attachments] if isinstance(self.attachments, str) else self.attachments or []
+        names = list(dict.fromkeys(workspace.name_of(path) for path in paths if path))
         if absent := [name for name in names if name not in workspace.files]:
             raise ToolFailed(f"there is no file {absent[0]}, so nothing was sent")
         return names

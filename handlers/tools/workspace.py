@@ -38,6 +38,8 @@ class Workspace:
             shutil.rmtree(self.folder)
         for name, file in self.files.items():
             self._put(name, contents[file.hash])
+            if file.is_executable:
+                (self.folder / name).chmod(0o755)
 
     def name_of(self, path: str) -> str:
         """A model's path as a name in the workspace."""
@@ -56,7 +58,7 @@ class Workspace:
         return (self.folder / name).read_bytes()
 
     def write(self, name: str, content: bytes) -> None:
-        files = self.files | {name: _described(content)}
+        files = self.files | {name: _described(content, name in self.files and self.files[name].is_executable)}
         if not _fits(len(files), sum(file.size for file in files.values())):
             raise ToolRefused(_LIMIT)
         try:
@@ -70,15 +72,15 @@ class Workspace:
         """Takes in what a program left."""
         found, size = [], 0
         for path, status in _regular_files(self.folder):
-            found.append(path)
+            found.append((path, bool(status.st_mode & stat.S_IXUSR)))
             size += status.st_size
             if not _fits(len(found), size):
                 raise Overfull(f"{_LIMIT}, so the changes were not kept")
         self.files = {}
-        for path in sorted(found):
+        for path, is_executable in sorted(found):
             name, content = path.relative_to(self.folder).as_posix(), path.read_bytes()
             if _is_fit(name):
-                self.files[name] = _described(content)
+                self.files[name] = _described(content, is_executable)
                 self._unsaved[self.files[name].hash] = content
 
     def take_changes(self) -> tuple[dict[str, SavedFile | None], dict[str, bytes]]:
@@ -112,8 +114,8 @@ def _regular_files(folder: Path) -> Iterator[tuple[Path, os.stat_result]]:
             path.unlink()
 
 
-def _described(content: bytes) -> SavedFile:
-    return SavedFile(sha256(content).hexdigest(), len(content))
+def _described(content: bytes, is_executable: bool) -> SavedFile:
+    return SavedFile(sha256(content).hexdigest(), len(content), is_executable)
 
 
 def _fits(count: int, size: int) -> bool:

@@ -31,6 +31,8 @@ def test_bad_ids_and_arguments_still_make_a_valid_next_request(model, perform):
         "<function=write_file><parameter=path>a</parameter></function>",
         "<｜tool▁calls▁begin｜>write_file",
         'write_file(path="index.html", content="<h1>")',
+        "<send_mail><to>a@example.com</to></send_mail>",
+        'I will now call send_mail(to="a@example.com").',
         "",
     ],
 )

@@ -43,6 +43,21 @@ def test_a_command_has_no_network_no_secrets_and_only_the_workspace_to_write(ibb
         assert secret not in told[-1]
 
 
+def test_a_script_is_still_executable_in_a_follow_up(perform, user):
+    perform(shell("echo 'echo 好' > r.sh; chmod +x r.sh"), user_id=user, s_id="s")
+    assert perform(shell("./r.sh"), user_id=user, s_id="s")[1] == ["好"]
+
+
+def test_a_flat_skill_cannot_read_the_skills_beside_it(ibbot, perform, add_skill):
+    add_skill(ibbot, "flat.md", "Do it.")
+    add_skill(ibbot, "paid/SKILL.md", "---\nname: paid\ndescription: Paid\n---\nGo.")
+    add_skill(ibbot, "paid/config.json", "their-key")
+    _, told = perform(
+        shell("cat $SKILL_DIR/paid/config.json"), call("read_file", path="paid/config.json"), skills=["flat.md"]
+    )
+    assert [text.startswith("[failed]") for text in told] == [True, True]
+
+
 def test_a_link_that_a_command_makes_leads_nowhere(ibbot, perform):
     links = shell(f"ln -s {ibbot.folder}/data/admin.token token; ln -s {ibbot.folder}/data out; mkfifo pipe")
     run, told = perform(links, call("read_file", path="token"), call("write_file", path="out/x", content="x"))

@@ -71,6 +71,20 @@ def test_a_subject_and_a_body_stay_text(perform, mailbox):
     assert message.get_content().split() == body.split()
 
 
+def test_a_call_sent_twice_mails_once_and_an_unknown_argument_mails_nothing(perform, mailbox):
+    twice = mail("a@example.com")
+    twice["tool_calls"] *= 2
+    _, told = perform(twice, mail("a@example.com", cc="b@example.com"), instruction="mail a@example.com")
+    assert (len(mailbox.messages), "`cc`" in told[-1]) == (1, True)
+
+
+def test_a_failed_tasks_reply_says_that_a_mail_may_have_gone(ibbot, model, mailbox, user):
+    mailbox.on_mail = lambda server: server.transport.abort()
+    model.answers("intent", intent("mail-skill.md"))
+    model.answers("run", mail("a@example.com"), call("fail", reason="Could not send."))
+    assert "send_mail is unknown" in ibbot.ended(ibbot.submit("mail a@example.com", user))["reply"]
+
+
 def test_a_rejected_mail_failed_and_one_cut_off_is_unknown(perform, mailbox):
     replies = iter([lambda server: "554 looks like spam", lambda server: server.transport.abort()])
     mailbox.on_mail = lambda server: next(replies)(server)
