@@ -65,6 +65,6 @@ def claim(state: Aggregate, kind: str, node: str, now: Moment) -> list[Event]:
     """Takes the job, if it is there to take."""
     job = next((job for job in state.jobs() if job.kind == kind), None)
     earlier = state.claims.get(kind)
-    if job is None or job.waiting or (earlier and (earlier.node or earlier.not_before > now)):
+    if job is None or job.waiting or job.not_before > now or (earlier and (earlier.node or earlier.not_before > now)):
         raise StaleAttempt(state.id)
     return [WorkClaimed(kind, job.key, state.attempts + 1, node)]

@@ -7,7 +7,7 @@ from msgspec import Struct
 from domain.moments import Moment
 
 
-class Event(Struct, frozen=True):
+class Event(Struct, frozen=True, tag_field="$topic"):
     """A fact. Its tag is its topic in the log, for ever: the class may move or be renamed, the tag may not."""
 
     schema: ClassVar[int] = 1

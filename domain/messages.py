@@ -22,6 +22,58 @@ _CATALOGUE: dict[str, tuple[str, str]] = {
     ),
     "plan": ("依次使用技能：{skills}", "Use these skills in turn: {skills}"),
     "time_unknown": ("未知", "unknown"),
+    # The board
+    "report": ("已完成 {id}「{title}」\n{summary}\n{url}", 'Done: {id} "{title}"\n{summary}\n{url}'),
+    "report_with_warnings": (
+        "已完成 {id}「{title}」，但有操作被拒绝或失败，请查看卡片\n{summary}\n{url}",
+        'Done, but something was refused or failed, so see the card: {id} "{title}"\n{summary}\n{url}',
+    ),
+    "card_unclear": ("信息还不够，请补充说明需要做什么。", "I need more to go on. What exactly should be done?"),
+    "card_unclear_to_rules": (
+        "看不出这张卡片需要哪项技能（我有：{skills}）。请在评论里说明要做什么，例如“创建一个网站”。",
+        'I cannot tell which skill this needs (I have: {skills}). Say in a comment what to do, such as "build a site".',
+    ),
+    "not_my_card": ("这不是我负责的工作。", "This is not my kind of work."),
+    "nobody_fits": ("没有合适的智能体可以转派，请指派。", "No other agent fits, so please assign it."),
+    "needs_other_skill": ("这需要 {skills}，我没有这项技能。", "This needs {skills}, which I do not have."),
+    "needs_splitting": (
+        "这需要 {skills}，而我只有 {mine}。请把它拆成几张卡片。",
+        "This needs {skills}, and I have only {mine}. Please split it into cards.",
+    ),
+    "budget_exhausted": (
+        "智能体之间已经互相唤醒 {limit} 次，期间没有人参与，因此暂停。评论或重新指派即可继续。",
+        "Agents have woken each other {limit} times with no person acting, so this is stopped. Comment to go on.",
+    ),
+    "card_shown": (
+        "{id}「{title}」\n状态：{status}，负责人：{assignee}\n内容：{body}\n最新评论：{comment}",
+        '{id} "{title}"\nStatus: {status}. Assignee: {assignee}\nBody: {body}\nLatest comment: {comment}',
+    ),
+    "card_taken_up": ("好的，我来做 {id}「{title}」。", 'On it: {id} "{title}".'),
+    "card_waits": (
+        "{id}「{title}」归我了，等父卡片完成就开始。",
+        '{id} "{title}" is mine, and starts after its parents.',
+    ),
+    "chat_help": (
+        "现在没有连接模型。我可以查看卡片（“t_… 帮我看看”）、接下卡片（“把 t_… 做了”），或者做技能范围内的事。",
+        'No model is connected. I can show a card ("t_…"), take one up ("do t_…"), or do what my skills cover.',
+    ),
+    "waiting_for_external": ("等待这个外部智能体上线并处理", "Waiting for this external agent to come online and act"),
+    "waiting_for_poll": (
+        "这个外部智能体没有 XMPP 地址，要等它自己查询看板",
+        "This external agent cannot be reached over XMPP, so the card waits until it looks at the board",
+    ),
+    "agent_is_gone": ("agents.toml 里已经没有这个智能体", "This agent is no longer in agents.toml"),
+    "unreadable_soul": ("无法读取 {agent} 的 soul 文件", "The soul file of {agent} cannot be read"),
+    "card_not_found": ("卡片不存在", "The card does not exist"),
+    "missing_title": ("标题不能为空", "title must not be empty"),
+    "missing_comment": ("评论内容不能为空", "body must not be empty"),
+    "unknown_assignee": (
+        "没有智能体 {assignee}，可选：{known}",
+        "There is no agent {assignee}. The agents are: {known}",
+    ),
+    "unknown_parent": ("父卡片 {parent} 不存在", "The parent {parent} does not exist"),
+    "parent_cycle": ("父卡片不能形成循环", "Parents must not form a cycle"),
+    "too_many_ancestors": ("上游卡片超过 {limit} 张", "It would have more than {limit} ancestors"),
     # How work goes wrong
     "failed": ("处理失败: {reason}", "Failed: {reason}"),
     "warnings": ("注意：", "Please note:"),

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from domain.aggregate import Aggregate
+from domain.card import CARD_PREFIX
 from domain.errors import Conflict
 from domain.events import Event
 from domain.messages import say
@@ -16,6 +17,9 @@ from domain.usage import Calls
 from domain.work import Job, WorkClaimed, WorkReleased
 
 RUN = "run"
+CHAT = "chat"
+
+Purpose = Literal["run", "chat"]  # also its kind of work, so that long runs never delay a chat
 
 RunStatus = Literal["processing", "running", "executing", "completed", "failed", "cancelled"]
 Outcome = Literal["ok", "refused", "failed", "unknown"]
@@ -26,6 +30,7 @@ ACTIVE_RUN_STATUSES: tuple[RunStatus, ...] = ("processing", "running", "executin
 class SavedFile(Struct, frozen=True, gc=False):
     hash: str
     size: int
+    is_executable: bool = False
 
 
 class ToolCall(Struct, frozen=True, gc=False):
@@ -58,7 +63,11 @@ class RunRequested(Event, frozen=True, kw_only=True, tag="run.requested"):
     link_secret: str  # makes the address of its files unguessable
     requirements: tuple[str, ...] = ()
     parent: str | None = None  # the stream that waits for its result
-    after: str | None = None  # an unfinished run whose result it changes
+    after: str | None = None  # a run whose result it changes
+    addresses: tuple[str, ...] = ()  # email addresses that a person typed for it
+    purpose: Purpose = "run"
+    persona: tuple[str, ...] = ()  # for an agent: the documents that say who it is
+    related: tuple[str, ...] = ()  # cards and tasks that it is told of, by reference
 
 
 class RunBriefed(Event, frozen=True, kw_only=True, tag="run.briefed"):
@@ -137,6 +146,10 @@ class Run(Aggregate, frozen=True, kw_only=True):
     link_secret: str = ""
     parent: str | None = None
     after: str | None = None
+    addresses: tuple[str, ...] = ()
+    purpose: Purpose = "run"
+    persona: tuple[str, ...] = ()
+    related: tuple[str, ...] = ()
     status: RunStatus = "processing"
     started_at: Moment | None = None
     progress: int = 0
@@ -182,7 +195,7 @@ class Run(Aggregate, frozen=True, kw_only=True):
         return self
 
     def jobs(self) -> Iterable[Job]:
-        return (Job(RUN, waiting=self.question is not None, after=self.after or ""),) if self.is_active else ()
+        return (Job(self.purpose, waiting=self.question is not None, after=self.after or ""),) if self.is_active else ()
 
     @property
     def is_active(self) -> bool:
@@ -190,11 +203,23 @@ class Run(Aggregate, frozen=True, kw_only=True):
 
     @property
     def report(self) -> str:
-        """The result for a person. What went wrong is added by code, so no claim of success can hide it."""
+        return self.with_warnings(self.text or "")
+
+    @property
+    def whole(self) -> str:
+        """The task or card that it is a part of, or else itself."""
+        return self.parent if self.parent and self.purpose == RUN else self.id
+
+    @property
+    def card(self) -> str | None:
+        return self.parent if self.parent and self.parent.startswith(CARD_PREFIX) else None
+
+    def with_warnings(self, text: str) -> str:
+        """What went wrong is added by code, so that no claim of success can hide it."""
         if not self.warnings:
-            return self.text or ""
+            return text
         listed = "\n".join(f"- {warning}" for warning in self.warnings)
-        return f"{self.text}\n\n{say('warnings', self.language)}\n{listed}"
+        return f"{text}\n\n{say('warnings', self.language)}\n{listed}"
 
     def _with_open_calls(self, count: int) -> Self:
         return replace(self, open_calls=count, status="executing" if count else "running")

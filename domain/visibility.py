@@ -3,6 +3,7 @@
 from enum import IntEnum
 
 from domain.access import Caller, Right
+from domain.card import CARD_PREFIX
 
 
 class Sight(IntEnum):
@@ -12,13 +13,15 @@ class Sight(IntEnum):
 
 
 _USERS_WORK = {"ibbot", "rtagent", "preferences"}
-_OPEN_TO_AUDIT = _USERS_WORK | {"allowance", "doc", "erasure"}
+_OPEN_TO_AUDIT = _USERS_WORK | {"allowance", "doc", "erasure", "session", "t"}
 
 
 def sight_of(caller: Caller, stream: str, owner: str | None) -> Sight:
     """A stream's id starts with its kind. A kind that is not named here shows its data to nobody."""
     kind = stream.partition("_")[0]
     if kind in _USERS_WORK and caller.may(Right.TASKS) and (owner == caller.user_id or caller.may(Right.ANY_USER)):
+        return Sight.EVERYTHING
+    if stream.startswith(CARD_PREFIX) and caller.may(Right.BOARD):
         return Sight.EVERYTHING
     if caller.may(Right.AUDIT):
         return Sight.EVERYTHING if kind in _OPEN_TO_AUDIT else Sight.OUTLINE

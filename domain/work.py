@@ -20,6 +20,9 @@ class Job(Struct, frozen=True, gc=False):
     key: str = ""  # tells one piece of work from the next of the same kind
     waiting: bool = False  # for a person: nobody may take it, but its time runs
     after: str = ""  # a stream whose work must end first
+    not_before: Moment = ""
+    priority: int = 0  # the highest goes first
+    queued_at: int = 0  # then the lowest position; by default, that of the stream's first event
 
 
 class Claim(Struct, frozen=True, gc=False):

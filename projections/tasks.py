@@ -33,7 +33,7 @@ class RunRow(Struct):
     stage: str
     status: str
     position: int
-    parent: str
+    is_turn: int  # of its session, and not just a part of a task or a card
     file_count: int
     run: Run
 
@@ -54,7 +54,7 @@ def _task(task: Task) -> list[TaskRow]:
 def _run(run: Run) -> list[RunRow]:
     stage = ACTIVE if run.is_active else run.status
     place = (run.id, str(run.owner), run.s_id or "", stage, run.status, run.first_position)
-    return [RunRow(*place, run.parent or "", len(run.files), run)]
+    return [RunRow(*place, int(run.whole == run.id), len(run.files), run)]
 
 
 def find_run(db: Database, run_id: str) -> Run | None:
@@ -104,7 +104,7 @@ _EARLIER = "WHERE user_id = ? AND s_id <> '' AND s_id = ? AND position < ? {} OR
 def earlier_turns(db: Database, user_id: str, s_id: str, before: int, limit: int) -> list[Task | Run]:
     """What the user asked for last in this session, oldest first."""
     turns: list[Task | Run] = [row.task for row in TASKS.select(db, _EARLIER.format(""), user_id, s_id, before, limit)]
-    turns += [row.run for row in RUNS.select(db, _EARLIER.format("AND parent = ''"), user_id, s_id, before, limit)]
+    turns += [row.run for row in RUNS.select(db, _EARLIER.format("AND is_turn = 1"), user_id, s_id, before, limit)]
     return sorted(turns, key=lambda turn: turn.first_position)[-limit:]
 
 

@@ -15,7 +15,8 @@ class WorkRow(Struct, gc=False):
     key: str
     stream: str
     kind: str
-    position: int  # its place in the queue
+    rank: int
+    position: int
     node: str  # empty while nobody has it
     attempt: int
     waiting: int
@@ -24,7 +25,7 @@ class WorkRow(Struct, gc=False):
     first_claimed_at: Moment
 
 
-WORK = View("work", WorkRow, Index("kind, node, waiting, position"), Index("stream"), version=1)
+WORK = View("work", WorkRow, Index("kind, node, waiting, rank, position"), Index("stream"), version=1)
 
 
 @WORK.from_state(Aggregate)
@@ -35,12 +36,13 @@ def _jobs(state: Aggregate) -> Iterator[WorkRow]:
             key=f"{state.id}/{job.kind}",
             stream=state.id,
             kind=job.kind,
-            position=state.first_position,
+            rank=-job.priority,
+            position=job.queued_at or state.first_position,
             node=claim.node if claim else "",
             attempt=claim.attempt if claim else 0,
             waiting=int(job.waiting),
             after_stream=job.after,
-            not_before=claim.not_before if claim else "",
+            not_before=max(job.not_before, claim.not_before if claim else ""),
             first_claimed_at=claim.first_at if claim else "",
         )
 
@@ -50,7 +52,7 @@ def ready(db: Database, kind: str, now: Moment, limit: int) -> list[WorkRow]:
         db,
         """WHERE kind = ? AND node = '' AND waiting = 0 AND not_before <= ?
            AND (after_stream = '' OR NOT EXISTS (SELECT 1 FROM work AS other WHERE other.stream = work.after_stream))
-           ORDER BY position LIMIT ?""",
+           ORDER BY rank, position LIMIT ?""",
         kind,
         now,
         limit,

@@ -77,7 +77,7 @@ class Tails:
         self._nudged_by: dict[str | None, set[Tail]] = defaultdict(set)
 
     @contextmanager
-    def follow(self, after: int, stream: str | None = None, *, nudged_by: str) -> Iterator[Tail]:
+    def follow(self, after: int, stream: str | None = None, *, nudged_by: str | None = None) -> Iterator[Tail]:
         """The whole log, or one stream. An event in `nudged_by` only ends its waiting."""
         tail = StreamTail(self._log, after, stream) if stream else Tail(self._log, after)
         places = ((self._by_stream, stream), (self._nudged_by, nudged_by))
