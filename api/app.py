@@ -4,7 +4,7 @@ from litestar import Litestar
 from litestar.config.cors import CORSConfig
 from litestar.datastructures import State
 
-from api import auth, events, files, preferences, status, tasks
+from api import auth, events, files, kanban, preferences, status, tasks
 from api.description import describe, openapi_config
 from api.direct import direct
 from api.errors import error_response
@@ -15,7 +15,7 @@ from api.services import Services
 
 def create_app(services: Services) -> Litestar:
     origins = list(services.options.cors_origins)
-    routes = [route for module in (tasks, preferences, status, auth, files, events) for route in module.ROUTES]
+    routes = [route for module in (tasks, preferences, status, auth, files, events, kanban) for route in module.ROUTES]
     return Litestar(
         [describe(direct(route)) for route in routes],
         state=State({"services": services}),

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Generic, Literal, TypeVar
 
+from litestar import Response
 from litestar.params import QueryParameter
 from msgspec import Meta, Struct
 
@@ -30,3 +31,7 @@ class Done(Struct, Generic[T], kw_only=True):
     ret: Literal[True] = True
     msg: str
     data: T
+
+
+def page_of(rows: list[T], total: int) -> Response[list[T]]:
+    return Response(rows, headers={"X-Total-Count": str(total)})

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+from handlers.outside.xmpp import Link
 from msgspec import Struct
 
 from handlers.accounts.identity import Identities
 from handlers.accounts.logins import Logins
+from handlers.kanban.board import Board
 from handlers.skills.library import SkillLibrary
 from handlers.tracker import Tracker
 from store.log import Log
@@ -31,5 +33,7 @@ class Services(Struct, frozen=True, kw_only=True):
     identities: Identities
     logins: Logins
     skills: SkillLibrary
+    board: Board
+    links: dict[str, Link]  # by agent
     tracker: Tracker
     started: float  # on the monotonic clock

@@ -14,6 +14,7 @@ from handlers.causes import following
 from store.log import Log
 from store.transaction import Transaction
 
+T = TypeVar("T")
 A = TypeVar("A", bound=Aggregate)
 
 RETRY_SECONDS = 0.5
@@ -29,20 +30,19 @@ class Attempt(Generic[A]):
     async def record(self, *events: Event) -> None:
         await self.commit(lambda tx, state: tx.append(state, events))
 
-    async def commit(self, decide: Callable[[Transaction, A], object]) -> None:
+    async def commit(self, decide: Callable[[Transaction, A], T]) -> T:
         """Raises StaleAttempt if the job is no longer ours. Waits out an outage, to keep what was already paid for."""
 
-        def fenced(tx: Transaction) -> A:
+        def fenced(tx: Transaction) -> tuple[T, A]:
             state = tx.get(type(self.state), self.state.id)
             if state is None or not state.is_held(self.kind, self.number):
                 raise StaleAttempt(self.state.id)
-            decide(tx, state)
-            return tx.get(type(state), state.id) or state
+            return decide(tx, state), tx.get(type(state), state.id) or state
 
         while True:
             try:
-                self.state = await self.log.run(fenced, following(self.state), urgent=True)
-                return
+                result, self.state = await self.log.run(fenced, following(self.state), urgent=True)
+                return result
             except Unavailable:
                 await anyio.sleep(RETRY_SECONDS)
 

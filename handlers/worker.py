@@ -24,12 +24,14 @@ from store.log import Log
 from store.writer import News
 
 PAUSE_SECONDS = 0.5
+STARTED_AT_ONCE = 16  # jobs that all start together stay in step, and then each waits for all the others at every step
 
 logger = logging.getLogger(__name__)
 
 
 class Held(Struct):
     scope: anyio.CancelScope
+    decided: asyncio.Event  # whether the claim was won
     attempt: int | None = None  # None while it is being claimed
     latest: Aggregate | None = None  # as last heard, which may be before the claim's own reply is
 
@@ -71,8 +73,8 @@ class Worker:
                 if job.kind not in self.lanes or job.waiting or (taken and taken.node):
                     continue
                 wake = self.lanes[job.kind].wake
-                if taken and taken.not_before > state.updated_at:
-                    asyncio.get_running_loop().call_later(seconds_between(state.updated_at, taken.not_before), wake.set)
+                if (due := max(job.not_before, taken.not_before if taken else "")) > state.updated_at:
+                    asyncio.get_running_loop().call_later(seconds_between(state.updated_at, due), wake.set)
                 else:
                     wake.set()
         if any(record.stream not in news.states for record in news.records):  # another process's, and unknown here
@@ -84,11 +86,17 @@ class Worker:
         lane.wake.clear()
         if len(lane.held) >= lane.kind.limit:
             return
-        wanted = lane.kind.limit - sum(held.attempt is not None for held in lane.held.values())
-        for row in await self._log.read(work.ready, lane.kind.name, clock.now(), wanted):
+        rows = await self._log.read(work.ready, lane.kind.name, clock.now(), STARTED_AT_ONCE)
+        claims = []
+        for row in rows:
             if row.stream not in lane.held and len(lane.held) < lane.kind.limit:
-                lane.held[row.stream] = Held(anyio.CancelScope())
+                lane.held[row.stream] = held = Held(anyio.CancelScope(), asyncio.Event())
+                claims.append(held.decided)
                 group.start_soon(self._attempt, lane, row.stream)
+        for decided in claims:
+            await decided.wait()
+        if claims and len(rows) == STARTED_AT_ONCE:
+            lane.wake.set()
 
     async def _attempt(self, lane: Lane, stream: str) -> None:
         held, name = lane.held[stream], lane.kind.name
@@ -97,6 +105,7 @@ class Worker:
                 state = await act_on(self._log, stream, lambda tx, s: tx.append(s, claim(s, name, self.node, tx.now)))
                 attempt = Attempt(self._log, name, state)
                 held.attempt = attempt.number
+                held.decided.set()
                 held.stop_if_lost(name)
                 await self._perform(lane.kind, attempt)
         except StaleAttempt:
@@ -107,6 +116,7 @@ class Worker:
             await anyio.sleep(PAUSE_SECONDS)  # the tracker frees the claim, if there is one
         finally:
             del lane.held[stream]
+            held.decided.set()
             lane.wake.set()
 
     async def _perform(self, kind: WorkKind[Any], attempt: Attempt[Any]) -> None:

@@ -8,6 +8,7 @@ from domain.catalogue import AGGREGATES, EVENTS
 from domain.errors import Unavailable
 from handlers.causes import OPERATOR, new_action
 from projections.accounts import ACCOUNTS
+from projections.cards import CARD_COUNTS, CARDS
 from projections.counts import COUNTS
 from projections.preferences import DETAILS, ENTRIES, HISTORY
 from projections.search import SEARCH
@@ -25,7 +26,9 @@ from store.writer import Writer
 
 T = TypeVar("T")
 
-SCHEMA = Schema(AGGREGATES, EVENTS, [ACCOUNTS, COUNTS, DETAILS, ENTRIES, HISTORY, RUNS, SEARCH, TASKS, WORK])
+SCHEMA = Schema(
+    AGGREGATES, EVENTS, [ACCOUNTS, CARD_COUNTS, CARDS, COUNTS, DETAILS, ENTRIES, HISTORY, RUNS, SEARCH, TASKS, WORK]
+)
 
 
 @contextmanager

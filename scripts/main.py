@@ -47,7 +47,7 @@ def parser() -> argparse.ArgumentParser:
     passwd = command("passwd", "Reset a registered account's password, and log it out everywhere")
     passwd.add_argument("phone", help="the number that it registered with; the password is asked for, or piped in")
 
-    command("doctor", "Try the database, skills, model, mail server and sandbox, and say how to mend each")
+    command("doctor", "Try the database, skills, model, mail, XMPP and sandbox, and say how to mend each")
     command("skills", "List each skill found: usable, or why not")
 
     rebuild = command("rebuild", "Rebuild views from the log; the server may keep running")

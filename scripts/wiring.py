@@ -11,16 +11,18 @@ from litestar import Litestar
 
 from api.app import create_app
 from api.services import Options, Services
-from domain.run import RUN
+from domain.run import CHAT, RUN
 from domain.task import ANALYSIS
 from handlers.accounts.identity import Identities
 from handlers.accounts.logins import Logins
 from handlers.attempt import WorkKind
+from handlers.kanban.board import Board
+from handlers.kanban.office import Office
+from handlers.kanban.roster import Roster
 from handlers.loops import repeat
 from handlers.model.answers import Model
 from handlers.outside.shell import Sandbox
 from handlers.preferences.mirror import PreferenceMirror
-from handlers.skills.library import SkillLibrary
 from handlers.tasks import analysis, runner
 from handlers.tasks.analysts import ModelAnalyst, RuleAnalyst
 from handlers.tasks.by_model import ModelPerformer
@@ -31,13 +33,14 @@ from handlers.tools.toolbox import Toolbox
 from handlers.tracker import Tracker
 from handlers.worker import Worker
 from scripts import outside
+from scripts.agents import Agents
 from scripts.settings import Settings
 from scripts.skill_library import skill_library
 from store.log import Log
 from store.storage import Storage
 from store.tails import Tails
 
-ANALYSES_AT_ONCE = 100
+SHORT_JOBS_AT_ONCE = 100
 FOLLOW_SECONDS = 1.0  # a search catches up first, so this only keeps that short
 
 logger = logging.getLogger(__name__)
@@ -45,16 +48,24 @@ logger = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def application(
-    settings: Settings, storage: Storage, secret_key: str, public_url: str
+    settings: Settings, roster: Roster, storage: Storage, secret_key: str, public_url: str
 ) -> AsyncIterator[Litestar]:
     """The web application, with everything behind it running."""
     async with AsyncExitStack() as stack:
-        log, skills = Log(storage), skill_library(settings)
+        log = Log(storage)
         await stack.enter_async_context(log.running())
         tails = Tails(log)
         stack.enter_context(log.listening(tails.on_news))
-        model = await _model(settings, stack)
-        worker = Worker(log, _work(settings, log, model, skills, public_url))
+        model = await stack.enter_async_context(_model(settings))
+        office = Office(
+            board=Board(roster),
+            library=skill_library(settings),
+            recollection=Recollection(log),
+            tails=tails,
+            public_url=public_url,
+        )
+        agents = Agents(log, office, model, settings.task_timeout)
+        worker = Worker(log, [*_task_work(settings, model, office), *agents.work])
         tracker = Tracker(log, worker, check_interval=settings.task_check_interval, lease=settings.ibbot_lease)
         identities = Identities(log, secret_key)
         services = Services(
@@ -63,58 +74,53 @@ async def application(
             tails=tails,
             identities=identities,
             logins=Logins(log, identities, registration_is_open=settings.ibbot_registration),
-            skills=skills,
+            skills=office.library,
+            board=office.board,
+            links=agents.links,
             tracker=tracker,
             started=time.monotonic(),
         )
         app = create_app(services)
-        await stack.enter_async_context(tracker.running())
         async with anyio.create_task_group() as chores:
-            chores.start_soon(PreferenceMirror(log, settings.user_prefs_dir).run)
+            for chore in (PreferenceMirror(log, settings.user_prefs_dir).run, *agents.chores):
+                chores.start_soon(chore)
             chores.start_soon(repeat, log.catch_views_up, FOLLOW_SECONDS)
-            yield app
+            async with tracker.running():  # it stops first, while the links that its work needs are still up
+                yield app
             chores.cancel_scope.cancel()
 
 
-async def _model(settings: Settings, stack: AsyncExitStack) -> Model | None:
-    if not settings.ibbot_model:
-        return None
-    model = outside.model(settings)
-    stack.push_async_callback(model.close)
-    return model
+@asynccontextmanager
+async def _model(settings: Settings) -> AsyncIterator[Model | None]:
+    model = outside.model(settings) if settings.ibbot_model else None
+    try:
+        yield model
+    finally:
+        if model:
+            await model.close()
 
 
-def _work(
-    settings: Settings, log: Log, model: Model | None, skills: SkillLibrary, public_url: str
-) -> list[WorkKind[Any]]:
+def _task_work(settings: Settings, model: Model | None, office: Office) -> list[WorkKind[Any]]:
     analyst = ModelAnalyst(model) if model else RuleAnalyst()
-    performer = ModelPerformer(model, Toolbox(_means(settings, log))) if model else ScriptPerformer()
+    performer = ModelPerformer(model, Toolbox(_means(settings, office)), office.recollection) if model else None
+    analyse = analysis.Analysis(analyst, office.library).perform
+    run = runner.Runner(performer or ScriptPerformer(), office.library, settings.task_dir, office.public_url).perform
+    runs, timeout = settings.ibbot_max_concurrent_tasks, settings.task_timeout
+    analyses = max(SHORT_JOBS_AT_ONCE, runs)
     return [
-        WorkKind(
-            name=ANALYSIS,
-            limit=max(ANALYSES_AT_ONCE, settings.ibbot_max_concurrent_tasks),
-            timeout=settings.task_timeout,
-            perform=analysis.Analysis(analyst, skills).perform,
-            give_up=analysis.give_up,
-        ),
-        WorkKind(
-            name=RUN,
-            limit=settings.ibbot_max_concurrent_tasks,
-            timeout=settings.task_timeout,
-            perform=runner.Runner(performer, skills, settings.task_dir, public_url).perform,
-            give_up=runner.give_up,
-        ),
+        WorkKind(name=ANALYSIS, limit=analyses, timeout=timeout, perform=analyse, give_up=analysis.give_up),
+        WorkKind(name=RUN, limit=runs, timeout=timeout, perform=run, give_up=runner.give_up),
+        WorkKind(name=CHAT, limit=SHORT_JOBS_AT_ONCE, timeout=timeout, perform=run, give_up=runner.give_up),
     ]
 
 
-def _means(settings: Settings, log: Log) -> Means:
+def _means(settings: Settings, office: Office) -> Means:
     shell = outside.shell(settings)
     if isinstance(shell, Sandbox) and (problem := shell.problem()):
         logger.warning("skills cannot run commands: %s", problem)
         shell = None
-    return Means(
-        recollection=Recollection(log), shell=shell, web=outside.web(settings), mailer=outside.mailer(settings)
-    )
+    web, mailer = outside.web(settings), outside.mailer(settings)
+    return Means(recollection=office.recollection, board=office.board, shell=shell, web=web, mailer=mailer)
 
 
 def _options(settings: Settings, public_url: str) -> Options:

@@ -37,5 +37,9 @@ class Roster(Struct, frozen=True, kw_only=True):
     board: XmppLogin | None = None  # None: no XMPP at all
     server: XmppServer = XmppServer()
 
+    def find(self, name: str) -> Agent | None:
+        wanted = name.strip().removeprefix("@").casefold()
+        return next((agent for agent in self.agents.values() if agent.name.casefold() == wanted), None)
+
 
 DEFAULT_ROSTER = Roster(agents={"ibbot": Agent(name="ibbot", description="Does whatever the installed skills cover")})

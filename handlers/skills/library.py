@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
 import anyio.to_thread
@@ -11,6 +12,7 @@ from msgspec import structs
 
 from handlers.skills.discovery import Document, find_documents
 from handlers.skills.loader import check_entry, load_skill
+from handlers.skills.matching import Matcher
 from handlers.skills.skill import Skill
 
 _REST_FACTOR = 20  # a second of scanning is paid for with this many of rest
@@ -32,6 +34,10 @@ class SkillSet:
         self._mark_unmet_requirements()
         self.all = tuple(self._by_id.values())
         self.offered = tuple(skill for skill in self.all if skill.offered and not skill.problem)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(self.offered)
 
     def find(self, name: str) -> Skill | None:
         """By id, or as a model may spell it: in another case, with or without `.md`, or by the skill's name."""

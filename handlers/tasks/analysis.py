@@ -20,7 +20,7 @@ from handlers.preferences.commands import preferences_of
 from handlers.skills.library import SkillLibrary, SkillSet
 from handlers.tasks import cues
 from handlers.tasks.analysts import Analyst, Summary
-from handlers.tasks.commands import start_run
+from handlers.tasks.commands import start_run, typed_addresses
 from handlers.tasks.context import NOTE_CHARACTERS, Context, context_of, instruction_for
 from projections.tasks import ACTIVE_STATUSES
 from store.transaction import Transaction
@@ -147,6 +147,7 @@ def _dispatch(tx: Transaction, task: Task, intent: Intent, context: Context) -> 
         str(task.owner),
         instruction=instruction,
         request=task.input,
+        addresses=typed_addresses(task.input),
         requirements=intent.special_requirements_identified,
         skills=skills,
         s_id=task.s_id,

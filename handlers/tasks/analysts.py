@@ -1,6 +1,5 @@
 """Two ways to understand a request: by a model, or by rules. Neither is trusted: the analysis checks what they say."""
 
-from functools import lru_cache
 from typing import Any, Protocol
 
 import anyio
@@ -15,7 +14,6 @@ from handlers.model.answers import Message, Model
 from handlers.model.asking import ask_for
 from handlers.prompts import prompt
 from handlers.skills.library import SkillSet
-from handlers.skills.matching import Matcher
 from handlers.tasks import cues
 from handlers.tasks.context import Context, profile_in_words, turns_in_words
 
@@ -47,7 +45,7 @@ class ModelAnalyst:
         listed = list(skills.offered)
         if len(listed) > SKILLS_IN_PROMPT:
             used = [skill for skill in listed if any(skill.id in turn.skills for turn in context.earlier)]
-            likely = await anyio.to_thread.run_sync(lambda: matcher_for(skills).shortlist(task.input, SKILLS_IN_PROMPT))
+            likely = await anyio.to_thread.run_sync(lambda: skills.matcher.shortlist(task.input, SKILLS_IN_PROMPT))
             listed = list({skill.id: skill for skill in [*likely, *used]}.values())
         system = prompt(
             "handlers.tasks",
@@ -68,7 +66,7 @@ class RuleAnalyst:
     name = RULES
 
     async def intent(self, task: Task, context: Context, skills: SkillSet) -> tuple[Intent, Calls]:
-        names = tuple(skill.id for skill in matcher_for(skills).match(task.input))
+        names = tuple(skill.id for skill in skills.matcher.match(task.input))
         previous = next((turn for turn in reversed(context.earlier) if turn.skills), None)
         revises = previous is not None and cues.is_revision(task.input)
         if previous and revises and not names:
@@ -92,11 +90,6 @@ class RuleAnalyst:
         return (
             Summary(task.input, CHAT, 0) if cues.is_small_talk(task.input) else Summary(task.input, REQUEST, 30)
         ), ()
-
-
-@lru_cache(2)
-def matcher_for(skills: SkillSet) -> Matcher:
-    return Matcher(skills.offered)
 
 
 def _messages(system: str, task: Task) -> list[Message]:

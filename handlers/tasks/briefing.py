@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from domain.document import Document, DocumentKept, document_id
+from domain.document import Document, document_id
 from domain.errors import Invalid
 from domain.events import Record
 from domain.moments import Moment
 from domain.run import Run, RunBriefed, SavedFile
 from handlers.attempt import Attempt
+from handlers.documents import keep_document
 from handlers.skills.library import SkillSet
 from handlers.skills.skill import Skill
 from handlers.tasks.context import Context, Turn, context_of, turn_of
@@ -61,8 +62,7 @@ async def brief(attempt: Attempt[Run], skills: Sequence[Skill], by: str, tools: 
 
     def decide(tx: Transaction, run: Run) -> None:
         for skill in skills:
-            if not tx.get(Document, event.skills[skill.id]):
-                tx.append(Document(id=event.skills[skill.id], owner=None), [DocumentKept(skill.body)])
+            keep_document(tx, skill.body)
         tx.append(run, [event])
         keep_files(tx, run, contents)
 
@@ -80,7 +80,10 @@ def recall(storage: Storage, history: Sequence[Record]) -> Briefing | None:
 
 
 def _gather(db: Database, run: Run) -> tuple[Context, dict[str, SavedFile], dict[str, bytes]]:
-    before = tasks.last_run_with_files(db, str(run.owner), run.s_id, run.first_position) if run.s_id else None
+    if run.card:  # the other cards of its session are none of its business
+        before = tasks.find_run(db, run.after) if run.after else None
+    else:
+        before = tasks.last_run_with_files(db, str(run.owner), run.s_id, run.first_position) if run.s_id else None
     if before is None:
         return context_of(db, run), {}, {}
     contents = read_files(db, before.id, {file.hash for file in before.files.values()})

@@ -4,7 +4,7 @@ import re
 
 from domain.errors import Invalid
 from domain.events import Event
-from domain.run import ModelAnswered, Run, RunCompleted
+from domain.run import ModelAnswered, Run, RunCompleted, ToolCall
 from domain.text import MAX_TEXT, abridged
 from handlers.model.answers import Answer, Model
 from handlers.model.asking import Malformed, ask
@@ -13,6 +13,7 @@ from handlers.skills.skill import Skill, with_folder
 from handlers.tasks.briefing import Briefing
 from handlers.tasks.context import profile_in_words, turns_in_words
 from handlers.tasks.journal import Journal
+from handlers.tasks.recollection import Recollection
 from handlers.tasks.transcript import Transcript
 from handlers.tools.tool import Scope, declaration
 from handlers.tools.toolbox import TOOLS, Toolbox
@@ -23,17 +24,18 @@ LISTED_FILES = 100
 
 _TOOL_NAME = "|".join(TOOLS)
 _CALL_AS_TEXT = re.compile(
-    rf"""</?(?:tool_calls?|function_calls?|function=|invoke\ name=)
+    rf"""</?(?:tool_calls?|function_calls?|function=|invoke\ name=|(?:{_TOOL_NAME})[\s>/])
     | \[TOOL_CALLS\] | <[|｜](?:tool.call|python_tag|DSML)
-    | ["'](?:name|tool|tool_name|function|action)["']\s*:\s*["'](?:functions\.)?(?:{_TOOL_NAME})["']
-    | ["']name["']\s*:\s*["']\w+["']\s*,\s*["']arguments["']\s*:
-    | ^[ \t`\[]*(?:functions\.)?(?:{_TOOL_NAME})\( | ^Action:\s*(?:{_TOOL_NAME})""",
+    | ["'](?:name|tool|tool_name|function|action)["']\s*:\s*["'](?:functions\.)?(?:{_TOOL_NAME})["']\s*,
+    | ["']arguments["']\s*:\s*["']?\{{
+    | \b(?:{_TOOL_NAME})\((?:\s*\w+\s*=|\s*["'{{]) | ^[ \t`\[]*(?:{_TOOL_NAME})\(\) | ^Action:\s*(?:{_TOOL_NAME})""",
     re.VERBOSE | re.MULTILINE,
 )
 
 
 class ModelPerformer:
-    def __init__(self, model: Model, toolbox: Toolbox) -> None:
+    def __init__(self, model: Model, toolbox: Toolbox, recollection: Recollection) -> None:
+        self._recollection = recollection
         self.name = model.name
         self._model = model
         self._toolbox = toolbox
@@ -42,7 +44,9 @@ class ModelPerformer:
         return self._toolbox.offered_to(run)
 
     async def perform(self, scope: Scope, briefing: Briefing, skills: list[Skill], journal: Journal) -> None:
-        transcript = Transcript(_system_prompt(scope, briefing, skills), scope.run.instruction)
+        persona, related = await self._recollection.background_of(scope.run)
+        system = "\n\n".join([*persona, _system_prompt(scope, briefing, skills)])
+        transcript = Transcript(system, "\n\n".join(filter(None, [scope.run.instruction, related])))
         events = journal.earlier
         while journal.run.is_active and not journal.run.question:
             for event in events:
@@ -50,16 +54,27 @@ class ModelPerformer:
             if call := transcript.next_call():
                 events = await self._toolbox.use(call, scope, journal)
             else:
-                events = await self._think(transcript, briefing.event.tools)
-            await journal.record(*events)
+                events = await self._think(transcript, scope)
+                await journal.record(*events)
 
-    async def _think(self, transcript: Transcript, tools: tuple[str, ...]) -> list[Event]:
+    async def _think(self, transcript: Transcript, scope: Scope) -> list[Event]:
         if len(transcript.steps) >= MAX_STEPS:
             raise Invalid("too_many_steps", limit=MAX_STEPS)
-        declared = [declaration(TOOLS[name]) for name in tools]
-        answer, calls = await ask(self._model, "run", transcript.messages(), _usable, tools=declared)
-        answered = ModelAnswered(answer.content, transcript.with_sound_ids(answer.tool_calls), answer.reasoning, calls)
+        declared = [declaration(TOOLS[name]) for name in scope.brief.tools]
+        answer, calls = await ask(self._model, scope.run.purpose, transcript.messages(), _usable, tools=declared)
+        answered = ModelAnswered(
+            answer.content, transcript.with_sound_ids(_without_repeats(answer)), answer.reasoning, calls
+        )
         return [answered] if answered.tool_calls else [answered, RunCompleted(abridged(answer.content, MAX_TEXT))]
+
+
+def _without_repeats(answer: Answer) -> list[ToolCall]:
+    """Some providers send one call twice. That must not send one mail twice."""
+    calls: dict[object, ToolCall] = {}
+    for number, call in enumerate(answer.tool_calls):
+        is_outward = call.name in TOOLS and TOOLS[call.name].is_outward
+        calls.setdefault((call.name, call.arguments) if is_outward else number, call)
+    return list(calls.values())
 
 
 def _usable(answer: Answer) -> Answer:

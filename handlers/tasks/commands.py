@@ -14,7 +14,10 @@ from domain.run import Run, RunRequested
 from domain.task import Task, TaskRequested
 from domain.text import language_of
 from handlers.preferences.commands import ensure_known
+from handlers.tasks import cues
 from store.transaction import Transaction
+
+MAX_ADDRESSES = 200
 
 
 def submit(tx: Transaction, caller: Caller, user_id: str, text: str, s_id: str | None) -> Task:
@@ -32,7 +35,15 @@ def execute(
     outward = caller.may(Right.OUTWARD_TOOLS)
     run_id = tx.new_id("rtagent")
     return start_run(
-        tx, run_id, user_id, request=instruction, instruction=instruction, skills=skills, s_id=s_id, outward=outward
+        tx,
+        run_id,
+        user_id,
+        request=instruction,
+        instruction=instruction,
+        addresses=typed_addresses(instruction),
+        skills=skills,
+        s_id=s_id,
+        outward=outward,
     )
 
 
@@ -43,14 +54,19 @@ def start_run(tx: Transaction, run_id: str, user_id: str, *, request: str, **det
     return tx.append(Run(id=run_id, owner=user_id), [requested])
 
 
+def typed_addresses(*texts: str) -> tuple[str, ...]:
+    """Only ever from a person's own words, never from what a model helped to write."""
+    return tuple(dict.fromkeys(address for text in texts for address in cues.emails(text)))[:MAX_ADDRESSES]
+
+
 def cancel(tx: Transaction, caller: Caller, task_id: str, user_id: str | None) -> Task | Run:
     state = visible_task(caller, tx.get(Aggregate, task_id), user_id)
     if isinstance(state, Run):
         return end_run(tx, state, runs.cancel(state))
-    task = tx.append(state, tasks.cancel(state))
-    if task.run_id and (run := tx.get(Run, task.run_id)):
-        tx.append(run, runs.cancel(run))
-    return task
+    if state.is_active and state.run_id and (run := tx.get(Run, state.run_id)):
+        end_run(tx, run, runs.cancel(run))
+        state = tx.get(Task, task_id) or state
+    return tx.append(state, tasks.cancel(state))
 
 
 def answer(tx: Transaction, caller: Caller, task_id: str, user_id: str | None, text: str) -> Run:

@@ -1,5 +1,6 @@
 """A run's writes. A step and the files that it changed share one commit, so a run can resume from any step."""
 
+from collections.abc import Callable
 from functools import partial
 
 from anyio import to_thread
@@ -38,6 +39,17 @@ class Journal:
             keep_files(tx, run, contents)
 
         await self._attempt.commit(decide)
+
+    async def record_deed(self, deed: Callable[[Transaction], ToolFinished]) -> ToolFinished:
+        """Changes something else in the log, in the same commit as the result that says so."""
+
+        def decide(tx: Transaction, run: Run) -> ToolFinished:
+            result = deed(tx)
+            if (latest := tx.get(Run, run.id)) and latest.is_active:  # or the deed was its own undoing
+                tx.append(latest, [result])
+            return result
+
+        return await self._attempt.commit(decide)
 
     async def restore_files(self) -> None:
         run = self._attempt.state

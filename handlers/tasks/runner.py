@@ -9,9 +9,8 @@ from handlers.attempt import Attempt
 from handlers.model.answers import ModelFailure
 from handlers.skills.library import SkillLibrary
 from handlers.skills.skill import Skill
-from handlers.tasks import cues
 from handlers.tasks.briefing import Briefing, brief, recall, skills_named
-from handlers.tasks.commands import end_run
+from handlers.tasks.commands import end_run, typed_addresses
 from handlers.tasks.journal import Journal
 from handlers.tools.tool import Scope
 from handlers.tools.workspace import Workspace
@@ -55,21 +54,16 @@ class Runner:
         journal = Journal(attempt, workspace, [record.event for record in history])
         if is_resumed or run.files:
             await journal.restore_files()
+        answers = [event.answer for event in journal.earlier if isinstance(event, QuestionAnswered)]
         scope = Scope(
             run=run,
             brief=briefing.event,
             workspace=workspace,
             skill_folders=list(dict.fromkeys(skill.folder for skill in skills)),
             files_url=files_url(self._public_url, run),
-            typed_addresses=_typed_addresses(run, journal),
+            typed_addresses=frozenset((*run.addresses, *typed_addresses(*answers))),
         )
         await self._performer.perform(scope, briefing, skills, journal)
-
-
-def _typed_addresses(run: Run, journal: Journal) -> frozenset[str]:
-    """From the person's own words, never from the instruction: a model helped to write that."""
-    answers = [event.answer for event in journal.earlier if isinstance(event, QuestionAnswered)]
-    return frozenset(address for text in (run.request, *answers) for address in cues.emails(text))
 
 
 def give_up(tx: Transaction, run: Run, reason: Refusal) -> None:

@@ -7,7 +7,7 @@ from msgspec import Meta
 from domain.events import Event
 from domain.run import Progressed, QuestionAsked, RunFailed, ToolFinished
 from domain.text import clipped
-from handlers.tools.tool import Tool, Use
+from handlers.tools.tool import Means, Tool, Use
 
 Words = Annotated[str, Meta(min_length=1)]
 
@@ -48,12 +48,17 @@ class Fail(Tool):
 
 
 class SessionSearch(Tool):
-    """Search this user's earlier tasks and their results, by a few keywords."""
+    """Search earlier tasks and their results (for an agent, the board too), by a few keywords."""
 
     name = "session_search"
 
     query: Words
 
     async def use(self, use: Use) -> list[Event]:
-        found = await use.means.recollection.search(use.scope.run, self.query)
+        run = use.scope.run
+        found = await use.means.recollection.search(str(run.owner), self.query, leaving_out=run.whole)
         return [ToolFinished(use.call_id, self.name, "ok", clipped(self.query, 1000), found=found)]
+
+    @classmethod
+    async def retold(cls, result: ToolFinished, means: Means) -> str:
+        return await means.recollection.hits(result.found, result.output)

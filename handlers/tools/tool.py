@@ -1,6 +1,6 @@
 """What a tool is: a struct whose fields are its arguments, and whose docstring is what the model is told of it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
@@ -8,20 +8,23 @@ from typing import Any, ClassVar
 from msgspec import Struct
 
 from domain.events import Event
-from domain.run import Run, RunBriefed
+from domain.run import Run, RunBriefed, ToolFinished
 from domain.text import one_line
+from handlers.kanban.board import Board
 from handlers.model.asking import schema_of
 from handlers.outside.mail import Mailer
 from handlers.outside.shell import Shell
 from handlers.outside.web import Web
 from handlers.tasks.recollection import Recollection
 from handlers.tools.workspace import Workspace
+from store.transaction import Transaction
 
 
 class Means(Struct, frozen=True, kw_only=True):
     """What this server has for tools to work with. None is what the operator has not set up."""
 
     recollection: Recollection
+    board: Board
     shell: Shell | None = None
     web: Web | None = None
     mailer: Mailer | None = None
@@ -46,9 +49,13 @@ class Use(Struct, frozen=True):
     means: Means
 
 
-class Tool(Struct):
+Deed = Callable[[Transaction], str]
+
+
+class Tool(Struct, forbid_unknown_fields=True):  # or a mail would leave without its `cc`, and pass for sent
     name: ClassVar[str]
     is_outward: ClassVar[bool] = False
+    is_for_agents: ClassVar[bool] = False
 
     @classmethod
     def missing(cls, means: Means) -> str | None:
@@ -59,9 +66,14 @@ class Tool(Struct):
         """What it is about to do to the outside world, for the journal. Raises ToolRefused if it may not."""
         return None
 
-    async def use(self, use: Use) -> str | list[Event]:
-        """Its output for the model; or the events themselves, for a tool that steers the run."""
+    async def use(self, use: Use) -> str | list[Event] | Deed:
+        """Its output for the model; or events, to steer the run; or a change to the log, which gives the output."""
         raise NotImplementedError
+
+    @classmethod
+    async def retold(cls, result: ToolFinished, means: Means) -> str:
+        """What the model is told. A result that holds only references is put into words here."""
+        return result.output
 
 
 @cache

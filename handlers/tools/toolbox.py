@@ -3,16 +3,19 @@
 import msgspec
 from msgspec.structs import replace
 
+from domain.access import AGENT_PREFIX
+from domain.errors import Invalid, NotFound
 from domain.events import Event
-from domain.run import EffectStarted, Outcome, Run, ToolCall, ToolFinished
+from domain.run import CHAT, EffectStarted, Outcome, Run, ToolCall, ToolFinished
 from domain.text import abridged, storable
 from handlers.model.wire import storable_json
 from handlers.outside.errors import OutcomeInDoubt, ToolFailed, ToolRefused
 from handlers.tasks.journal import Journal
+from handlers.tools.cards import CommentCard, CreateCard, GetCard, ListCards, UpdateCard
 from handlers.tools.files import EditFile, ListFiles, ReadFile, WriteFile
 from handlers.tools.outward import HttpRequest, RunCommand, SendMail
 from handlers.tools.steering import AskUser, Fail, ReportProgress, SessionSearch
-from handlers.tools.tool import Means, Scope, Tool, Use
+from handlers.tools.tool import Deed, Means, Scope, Tool, Use
 from handlers.tools.workspace import Overfull
 
 OUTPUT_CHARACTERS = 24_000
@@ -23,6 +26,7 @@ TOOLS: dict[str, type[Tool]] = {
         *(ReadFile, WriteFile, EditFile, ListFiles),
         *(RunCommand, HttpRequest, SendMail),
         *(AskUser, ReportProgress, Fail, SessionSearch),
+        *(ListCards, GetCard, CreateCard, CommentCard, UpdateCard),
     )
 }
 
@@ -37,28 +41,29 @@ class Toolbox:
         return tuple(name for name, tool in TOOLS.items() if not self._why_not(tool, run))
 
     async def use(self, call: ToolCall, scope: Scope, journal: Journal) -> list[Event]:
-        outcome: Outcome = "ok"
+        """Gives the events that it recorded."""
         try:
-            output = await self._use(call, scope, journal)
-        except ToolRefused as refusal:
-            outcome, output = "refused", str(refusal)
+            made = await self._use(call, scope, journal)
+            if callable(made):
+                return [await journal.record_deed(lambda tx: _result(call, "ok", made(tx)))]
+            events: list[Event] = made if isinstance(made, list) else [_result(call, "ok", made)]
+        except (ToolRefused, Invalid, NotFound) as refusal:
+            events = [_result(call, "refused", str(refusal))]
         except ToolFailed as failure:
-            outcome, output = "failed", str(failure)
+            events = [_result(call, "failed", str(failure))]
             if isinstance(failure, Overfull):
                 await journal.restore_files()
         except OutcomeInDoubt as doubt:
-            outcome, output = "unknown", _IN_DOUBT.format(doubt)
-        if isinstance(output, list):
-            return output
-        return [ToolFinished(call.id, call.name, outcome, storable(abridged(output, OUTPUT_CHARACTERS)))]
+            events = [_result(call, "unknown", _IN_DOUBT.format(doubt))]
+        await journal.record(*events)
+        return events
 
     async def as_told(self, event: Event) -> Event:
-        """A search's result in the journal is its query and its references; the model is told their words."""
-        if isinstance(event, ToolFinished) and event.tool == SessionSearch.name and event.outcome == "ok":
-            return replace(event, output=await self._means.recollection.in_words(event.found, event.output))
+        if isinstance(event, ToolFinished) and event.outcome == "ok" and event.tool in TOOLS:
+            return replace(event, output=await TOOLS[event.tool].retold(event, self._means))
         return event
 
-    async def _use(self, call: ToolCall, scope: Scope, journal: Journal) -> str | list[Event]:
+    async def _use(self, call: ToolCall, scope: Scope, journal: Journal) -> str | list[Event] | Deed:
         if journal.run.effect:  # an earlier attempt began this very call
             raise OutcomeInDoubt("the server stopped before it had an answer")
         tool, use = self._parsed(call, scope, journal.run), Use(call.id, scope, self._means)
@@ -75,11 +80,21 @@ class Toolbox:
         if call.name in run.in_doubt:
             raise ToolRefused("the outcome of its last use is unknown, so ask the user before using it again")
         try:
-            return msgspec.convert(storable_json(call.arguments), kind, strict=False)
+            given = storable_json(call.arguments)
+            given = {k: v for k, v in given.items() if v is not None} if isinstance(given, dict) else given
+            return msgspec.convert(given, kind, strict=False)
         except (ValueError, msgspec.ValidationError) as error:
             raise ToolFailed(f"the arguments are not the JSON object that it takes: {error}") from None
 
     def _why_not(self, tool: type[Tool], run: Run) -> str | None:
         if tool.is_outward and not run.outward:
             return "this user's role has no outward tools"
+        if tool.is_for_agents and not str(run.owner).startswith(AGENT_PREFIX):
+            return "only agents have the card tools"
+        if tool is AskUser and run.purpose == CHAT:
+            return "in a chat, ask in your reply"
         return tool.missing(self._means)
+
+
+def _result(call: ToolCall, outcome: Outcome, output: str) -> ToolFinished:
+    return ToolFinished(call.id, call.name, outcome, storable(abridged(output, OUTPUT_CHARACTERS)))

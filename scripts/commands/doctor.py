@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import anyio
+from handlers.outside.xmpp import Link, LinkDown
 
 from domain.errors import Refusal
 from handlers.outside.errors import ToolFailed
@@ -14,6 +15,7 @@ from handlers.prompts import prompt
 from handlers.tools.steering import ReportProgress
 from handlers.tools.tool import declaration
 from scripts import outside
+from scripts.agents_file import load_roster
 from scripts.data_folder import DataFolder
 from scripts.database import opened
 from scripts.problems import Problem
@@ -80,6 +82,25 @@ async def _smtp(settings: Settings) -> str:
     return "the mail server lets us in; nothing was sent"
 
 
+async def _xmpp(settings: Settings) -> str:
+    roster = load_roster(settings)
+    installed = skill_library(settings).scan()
+    for agent in roster.agents.values():
+        if absent := [name for name in agent.skills or () if not installed.find(name)]:
+            raise Problem(f"agents.{agent.name}.skills names {absent[0]}, which is not installed")
+    if roster.board is None:
+        raise NotSetUp(
+            f"agents work from the log alone ({', '.join(roster.agents)}); add [xmpp] to agents.toml for DMs"
+        )
+    logins = [roster.board, *(agent.login for agent in roster.agents.values() if agent.login)]
+    for login in logins:
+        try:
+            await Link(login, roster.server).try_out()
+        except LinkDown as reason:
+            raise Problem(f"{login.jid}: {reason}") from None
+    return f"logged in as {', '.join(login.jid for login in logins)}"
+
+
 async def _sandbox(settings: Settings) -> str:
     shell = outside.shell(settings)
     if shell is None:
@@ -104,6 +125,7 @@ _CHECKS: dict[str, tuple[Callable[[Settings], Awaitable[str]], str]] = {
         "Check IBBOT_SMTP_URL: smtps://USER:PASSWORD@HOST for port 465, smtp+starttls://… for 587. "
         "Write @ in USER as %40. QQ Mail and 163 want an authorisation code as the password.",
     ),
+    "xmpp": (_xmpp, "Check agents.toml, and that each account exists (prosodyctl register NAME DOMAIN PASSWORD)."),
     "sandbox": (
         _sandbox,
         "Install bubblewrap (apt-get install bubblewrap) and allow it user namespaces, or set IBBOT_SHELL=off.",

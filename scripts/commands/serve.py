@@ -17,8 +17,10 @@ import uvloop
 from api.guard import is_loopback
 from domain.account import token_key
 from handlers.accounts.commands import issue_token, token_hash
+from handlers.kanban.roster import Roster
 from projections import accounts
 from scripts import outside
+from scripts.agents_file import load_roster
 from scripts.data_folder import DataFolder, read, write
 from scripts.database import as_operator, opened
 from scripts.problems import Problem
@@ -38,6 +40,7 @@ class Server(uvicorn.Server):
 
 def run(arguments: Namespace, settings: Settings) -> None:
     _check(arguments, settings)
+    roster = load_roster(settings)
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     folder = DataFolder(settings.ibbot_data_dir)
     with _listen(arguments.host, arguments.port) as listener:
@@ -48,13 +51,15 @@ def run(arguments: Namespace, settings: Settings) -> None:
             opened(settings, create=True) as storage,
         ):
             _ensure_admin_token(storage, folder)
-            uvloop.run(_serve(settings, storage, folder, listener))
+            uvloop.run(_serve(settings, roster, storage, folder, listener))
 
 
-async def _serve(settings: Settings, storage: Storage, folder: DataFolder, listener: socket.socket) -> None:
+async def _serve(
+    settings: Settings, roster: Roster, storage: Storage, folder: DataFolder, listener: socket.socket
+) -> None:
     url = _url_of(listener)
     secret_key = settings.ibbot_secret_key or folder.signing_key()
-    async with application(settings, storage, secret_key, settings.ibbot_public_url or url) as app:
+    async with application(settings, roster, storage, secret_key, settings.ibbot_public_url or url) as app:
         config = uvicorn.Config(
             app,
             lifespan="off",

@@ -1,0 +1,60 @@
+"""Wiring for the board's agents: their XMPP links, and the kinds of work that each one does."""
+
+from collections.abc import Callable, Coroutine
+from functools import partial
+from typing import Any
+
+from handlers.outside.xmpp import Link
+
+from domain.card import NOTICE, handling, reporting
+from domain.session import chatting
+from handlers.attempt import WorkKind
+from handlers.kanban.chat import Chat
+from handlers.kanban.handler import CardHandler
+from handlers.kanban.inbox import Inbox
+from handlers.kanban.office import Office
+from handlers.kanban.post import Notifier, Reporter
+from handlers.kanban.roster import Agent
+from handlers.kanban.triage import ModelTriager, RuleTriager
+from handlers.model.answers import Model
+from store.log import Log
+
+MESSAGES_AT_ONCE = 50
+MESSAGE_PATIENCE = 30 * 24 * 3600  # seconds that a message waits for its link
+
+
+class Agents:
+    def __init__(self, log: Log, office: Office, model: Model | None, task_timeout: float) -> None:
+        self.work: list[WorkKind[Any]] = []
+        self.chores: list[Callable[[], Coroutine[Any, Any, None]]] = []
+        self.links: dict[str, Link] = {}  # by agent: the link that its messages depend on
+        self._office = office
+        self._model = model
+        roster = office.board.roster
+        self._inbox = Inbox(log, roster)
+        self._board_link = Link(roster.board, roster.server, on_bounce=self._inbox.on_bounce) if roster.board else None
+        if self._board_link:
+            self.chores += [self._inbox.run, self._board_link.run]
+            self._add(NOTICE, Notifier(office, self._board_link))
+        triager = ModelTriager(model, roster) if model else RuleTriager(roster)
+        for agent in roster.agents.values():
+            if not agent.external:
+                # Its run has the task timeout, and may queue first.
+                self._add(handling(agent.name), CardHandler(agent, office, triager), 1, 3 * task_timeout + 600)
+                self._connect(agent)
+            elif self._board_link and agent.jid:
+                self.links[agent.name] = self._board_link
+
+    def _connect(self, agent: Agent) -> None:
+        roster, voice = self._office.board.roster, self._board_link
+        if agent.login:
+            on_message = partial(self._inbox.on_message, agent.name)
+            voice = Link(agent.login, roster.server, rooms=roster.rooms, nick=agent.name, on_message=on_message)
+            self.links[agent.name] = voice
+            self.chores.append(voice.run)
+            self._add(chatting(agent.name), Chat(agent, self._office, voice, has_model=self._model is not None))
+        if voice and roster.owner:
+            self._add(reporting(agent.name), Reporter(voice, roster.owner))
+
+    def _add(self, name: str, doer: Any, limit: int = MESSAGES_AT_ONCE, timeout: float = MESSAGE_PATIENCE) -> None:
+        self.work.append(WorkKind(name=name, limit=limit, timeout=timeout, perform=doer.perform, give_up=doer.give_up))
