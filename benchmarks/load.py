@@ -5,8 +5,10 @@ import re
 import socket
 import subprocess
 import sys
+import timeit
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from statistics import median
 
 from tests.support.programs import eventually, free_port
 
@@ -53,3 +55,8 @@ def _is_listening(port: int) -> bool:
 
 def peak_megabytes(pid: int) -> int:
     return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) // 1024
+
+
+def milliseconds(action, times: int = 300) -> float:
+    """The median time of one call."""
+    return 1000 * median(timeit.repeat(action, number=1, repeat=times))

@@ -1,0 +1,85 @@
+"""How soon an assignment reaches the handler's model over XMPP, and what a page costs on a small and a large board."""
+
+import random
+import time
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from tests.support.prosody import Prosody
+
+from benchmarks.load import heading, milliseconds, row
+from domain.card import OWNER
+from handlers.kanban.board import Board, Change
+from handlers.kanban.roster import Agent, Roster
+from store.writer import Writer
+from tests.support.board import BoardClient, set_up, verdict
+from tests.support.commands import commit
+from tests.support.model import ScriptedModel
+from tests.support.postgres import Postgres
+from tests.support.programs import eventually
+from tests.support.server import Ibbot
+
+ASSIGNMENTS = 100
+AGENTS = """
+[xmpp]
+jid = "kanban@localhost"
+password_env = "XMPP_PASSWORD"
+host = "127.0.0.1"
+port = {port}
+tls = false
+
+[agents.writer]
+jid = "writer@localhost"
+password_env = "XMPP_PASSWORD"
+"""
+PAGE = {"status": "blocked", "assignee": "a1", "limit": 50}
+
+
+def assignment_to_model(database: str | None) -> float:
+    with TemporaryDirectory() as folder, Prosody() as prosody, ScriptedModel() as model:
+        prosody.register("kanban", "writer")
+        set_up(Path(folder), AGENTS.format(port=prosody.port))
+        reached, waits = [], []
+        model.always("triage", lambda asked: reached.append(time.perf_counter()) or verdict("reassign"))
+        with Ibbot(folder, database, model, XMPP_PASSWORD=Prosody.PASSWORD) as ibbot:
+            eventually(lambda: ibbot.get("/api/agents").json()[0]["connected"])
+            board = BoardClient(ibbot)
+            for number in range(ASSIGNMENTS):
+                started = time.perf_counter()
+                card_id = board.create(assignee="writer")
+                eventually(lambda: len(reached) > number)  # noqa: B023
+                waits.append(reached[number] - started)
+                board.settled(card_id)
+    return 1000 * median(waits)
+
+
+def page_costs(database: str | None) -> list[float]:
+    board, chance = (
+        Board(Roster(agents={f"a{n}": Agent(name=f"a{n}", external=True) for n in range(4)})),
+        random.Random(0),
+    )
+
+    def create(tx) -> None:
+        status, assignee = chance.choice(["ready", "blocked", "done"]), f"a{chance.randrange(4)}"
+        board.create(
+            tx, OWNER, Change(title=f"卡片 {chance.random()}", body="说明" * 50, status=status, assignee=assignee)
+        )
+
+    with TemporaryDirectory() as folder, Ibbot(folder, database) as ibbot, ibbot.storage() as storage:
+        writer, costs = Writer(storage), []
+        for thousands in (1, 99):
+            for _ in range(thousands * 4):
+                commit(writer, *[create] * 250)
+                writer.take_news()
+            ibbot.get("/api/kanban", q="catch up")
+            costs.append(milliseconds(lambda: ibbot.get("/api/kanban", **PAGE).raise_for_status()))
+    return costs
+
+
+def main() -> None:
+    heading("Database", "Assignment to model call", "A filtered page of 1,000 cards", "Of 100,000", "Ratio")
+    with Postgres(durable=True) as postgres:
+        for name, new in (("SQLite", lambda: None), ("PostgreSQL", postgres.new_database)):
+            wait, (small, large) = assignment_to_model(new()), page_costs(new())
+            row(name, f"{wait:.0f} ms", f"{small:.1f} ms", f"{large:.1f} ms", f"{large / small:.2f}x")
