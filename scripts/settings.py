@@ -21,6 +21,8 @@ from scripts.problems import Problem
 
 T = TypeVar("T")
 
+DEFAULT_AGENTS_FILE = "./agents.toml"
+
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _SECONDS |= {"毫秒": 0.001, "秒": 1, "分": 60, "分钟": 60, "小时": 3600, "天": 86400}
 
@@ -53,6 +55,13 @@ def folder(text: str) -> Path:
         if next(place for place in (path, *path.parents) if place.exists()).is_dir():
             return path
     raise ValueError(f"a folder, or a place where one can be made, and {text} is neither")
+
+
+def file(text: str) -> Path:
+    try:
+        return Path(text).expanduser()
+    except RuntimeError:
+        raise ValueError(f"a file's path, and the ~ of {text} is nobody's home") from None
 
 
 def url(*schemes: str) -> Callable[[str], str]:
@@ -130,6 +139,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     ibbot_mail_from: Annotated[str | None, mailbox, None]
     ibbot_http_allow: Annotated[tuple[str, ...] | None, origins, None]
     ibbot_shell: Annotated[str, one_of(sandbox="sandbox", off="off", unconfined="unconfined"), "sandbox"]
+    ibbot_agents: Annotated[Path, file, DEFAULT_AGENTS_FILE]
     ibbot_public_url: Annotated[str | None, web_url, None]
     ibbot_cors_origins: Annotated[tuple[str, ...] | None, origins, None]
     ibbot_registration: Annotated[bool, one_of(open=True, closed=False), "open"]
@@ -137,7 +147,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
 
 def load_settings(environment: Mapping[str, str] = os.environ, env_file: Path = Path(".env")) -> Settings:
-    in_file = _read(env_file)
+    in_file = read_env_file(env_file)
     _warn_of_misspellings(in_file, env_file)
     given = in_file | dict(environment)
     values: dict[str, Any] = {}
@@ -167,7 +177,7 @@ def _warn_of_misspellings(names: Iterable[str], env_file: Path) -> None:
             print(f"ibbot: {name} in {env_file} is not a setting, and is ignored{hint}", file=sys.stderr)
 
 
-def _read(env_file: Path) -> dict[str, str]:
+def read_env_file(env_file: Path) -> dict[str, str]:
     """A line that cannot be read stops everything: skipping it might quietly open another database."""
     if not env_file.is_file():
         return {}
