@@ -20,14 +20,15 @@ _RUN = (
 _MENTION = re.compile(
     rf"""(?P<name>{"|".join(_NAMES)})
     | (?P<idiom>{"|".join(_WORDS["idioms"].split())})
+    | (?P<pair>{"|".join(_WORDS["pairs"].split())})
     | (?P<year>(?:1[89]|20)\d\d) [-/.] (?P<month>1[0-2]|0?[1-9]) (?:[-/.](?P<day>\d\d?))? (?!\d)
     | (?:星期|礼拜|禮拜|周|週) (?P<weekday>[一二三四五六日天1-7]) (?![次回趟个十百\d]|(?<![日天])天)
     | (?P<lunar_month>{"|".join(_LUNAR_MONTHS)})
     | (?<![当最起]) 初 (?P<lunar_day>10|[一二三四五六七八九十1-9]) (?![十\d])
-    | [几数上] (?P<magnitude>[十百千万]{{1,2}}) (?=[个人口年天里斤块元次名户亩米本家万])
+    | [几数上] (?P<magnitude>[十百千万]{{1,2}}) (?=[个人口年天里斤块元次名户亩米本家万岁])
     | (?P<half>半 (?=年|个?月|个?小时|个?钟头|斤|个?世纪) | (?<=[岁年点个])半)
     | (?P<whole>{_HAN}{{1,8}}) 点 (?P<fraction>[零一二三四五六七八九]{{1,4}}) (?![十分刻点起直])
-    | (?P<prefix>第|头|[农阴旧]历)? (?P<run>{_RUN})
+    | (?P<prefix>第|头(?=一[次回胎年])|[农阴旧]历)? (?P<run>{_RUN})
     """,
     re.VERBOSE,
 )
@@ -48,6 +49,8 @@ def chinese_mentions(text: str) -> Iterator[Mention]:
 def _phrase_readings(found: re.Match[str]) -> list[Reading]:
     if found["name"]:
         return [[("proper name", _NAMES[found["name"]])]]
+    if found["pair"]:
+        return [[("number", 2)], NOTHING]
     if found["year"]:
         numbers = [int(part) for part in found.group("year", "day") if part]
         return [[*each("number", numbers), ("month", int(found["month"]))]]

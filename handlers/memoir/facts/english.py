@@ -87,7 +87,9 @@ def _values(words: list[str]) -> list[Value]:
         terms = numbers[-1]
         if word in _SCALES:
             numbers[-1] = scaled(terms or [1], _SCALES[word])
-        elif word in _SMALL or word[0].isdigit():
+        elif word in ("oh", "o"):  # nineteen oh five
+            numbers.append([])
+        elif word != "and":
             value = _SMALL[word] if word in _SMALL else Decimal(word)
             if not terms or terms[-1] >= 100 or (terms[-1] in range(20, 100, 10) and value < 10):
                 terms.append(value)
