@@ -5,7 +5,7 @@ set -eu
 missing=""
 [ -x "$(pg_config --bindir 2>/dev/null)/initdb" ] || missing="$missing postgresql"
 command -v bwrap >/dev/null || missing="$missing bubblewrap"
-for program in git curl prosody "$@"; do
+for program in git curl epubcheck prosody "$@"; do
     command -v "$program" >/dev/null || missing="$missing $program"
 done
 [ -n "$missing" ] || exit 0
