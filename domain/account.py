@@ -89,12 +89,16 @@ class Account(Aggregate, frozen=True, kw_only=True):
 
     def keys(self) -> tuple[str, ...]:
         if self.phone:
-            return (phone_key(self.phone),)
+            return (phone_key(self.phone), person_key(str(self.owner)))
         return (name_key(str(self.owner)), *map(token_key, self.tokens))
 
 
 def phone_key(phone: str) -> str:
     return f"phone:{phone}"
+
+
+def person_key(user_id: str) -> str:
+    return f"person:{user_id}"
 
 
 def name_key(name: str) -> str:

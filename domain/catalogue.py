@@ -4,9 +4,12 @@ from domain.account import Account
 from domain.aggregate import Aggregate
 from domain.allowance import Allowance
 from domain.card import Card
+from domain.conversation import Conversation
 from domain.document import Document
 from domain.erasure import Erasure
 from domain.events import Blank, Event
+from domain.memoir import Memoir
+from domain.passage import Passage
 from domain.preferences import Preferences
 from domain.receipt import Receipt
 from domain.run import Run
@@ -18,8 +21,11 @@ AGGREGATES: tuple[type[Aggregate], ...] = (
     AgentSession,
     Allowance,
     Card,
+    Conversation,
     Document,
     Erasure,
+    Memoir,
+    Passage,
     Preferences,
     Receipt,
     Run,

@@ -13,6 +13,7 @@ class Sight(IntEnum):
 
 
 _USERS_WORK = {"ibbot", "rtagent", "preferences"}
+_LIFE = {"memoir", "conversation", "passage"}
 _OPEN_TO_AUDIT = _USERS_WORK | {"allowance", "doc", "erasure", "session", "t"}
 
 
@@ -22,6 +23,8 @@ def sight_of(caller: Caller, stream: str, owner: str | None) -> Sight:
     if kind in _USERS_WORK and caller.may(Right.TASKS) and (owner == caller.user_id or caller.may(Right.ANY_USER)):
         return Sight.EVERYTHING
     if stream.startswith(CARD_PREFIX) and caller.may(Right.BOARD):
+        return Sight.EVERYTHING
+    if kind in _LIFE and caller.may(Right.MEMOIR) and owner == caller.user_id:
         return Sight.EVERYTHING
     if caller.may(Right.AUDIT):
         return Sight.EVERYTHING if kind in _OPEN_TO_AUDIT else Sight.OUTLINE

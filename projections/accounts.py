@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from domain.access import AGENT_PREFIX
-from domain.account import Account
+from domain.account import Account, person_key
 from store.database import Database
 from store.views import View
 
@@ -32,6 +32,11 @@ def by_id(db: Database, account_id: str) -> Account | None:
 def by_key(db: Database, key: str) -> Account | None:
     rows = ACCOUNTS.select(db, "WHERE id = (SELECT stream FROM stream_keys WHERE key = ?)", key)
     return rows[0].account if rows else None
+
+
+def nickname_of(db: Database, user_id: str) -> str:
+    account = by_key(db, person_key(user_id))
+    return account.nickname if account else ""
 
 
 def names(db: Database, authors: set[str]) -> dict[str, str]:

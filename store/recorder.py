@@ -84,3 +84,10 @@ def streams_at(db: Database, positions: list[int]) -> list[str]:
     among = db.among("notification_id", "integer")
     found = dict(db.query(f"SELECT notification_id, originator_id FROM stored_events WHERE {among}", positions))
     return [found[position] for position in positions]
+
+
+def stream_head(db: Database, stream: str) -> tuple[int, int]:
+    """The position and version of its latest event."""
+    latest = "WHERE originator_id = ? ORDER BY originator_version DESC LIMIT 1"
+    position, version = db.query(f"SELECT notification_id, originator_version FROM stored_events {latest}", stream)[0]
+    return position, version

@@ -18,6 +18,7 @@ class Tail:
 
     def __init__(self, log: Log, after: int) -> None:
         self.is_closed = False
+        self.was_nudged = False
         self._log = log
         self._position = after
         self._heard: list[Record] = []
@@ -42,6 +43,10 @@ class Tail:
             self._heard += records
         self._wake.set()
 
+    def take_nudge(self) -> bool:
+        was_nudged, self.was_nudged = self.was_nudged, False
+        return was_nudged
+
     def _has_no_gap(self, heard: list[Record]) -> bool:
         return heard[-1].position == self._position + len(heard)
 
@@ -53,10 +58,10 @@ class Tail:
 
 
 class StreamTail(Tail):
-    def __init__(self, log: Log, after: int, stream: str) -> None:
+    def __init__(self, log: Log, after: int, stream: str, version: int | None) -> None:
         super().__init__(log, after)
         self._stream = stream
-        self._version: int | None = None
+        self._version = version  # if known, of the last event that is not wanted
 
     def _has_no_gap(self, heard: list[Record]) -> bool:
         return self._version is not None and heard[-1].version == self._version + len(heard)
@@ -77,9 +82,11 @@ class Tails:
         self._nudged_by: dict[str | None, set[Tail]] = defaultdict(set)
 
     @contextmanager
-    def follow(self, after: int, stream: str | None = None, *, nudged_by: str | None = None) -> Iterator[Tail]:
+    def follow(
+        self, after: int, stream: str | None = None, *, version: int | None = None, nudged_by: str | None = None
+    ) -> Iterator[Tail]:
         """The whole log, or one stream. An event in `nudged_by` only ends its waiting."""
-        tail = StreamTail(self._log, after, stream) if stream else Tail(self._log, after)
+        tail = StreamTail(self._log, after, stream, version) if stream else Tail(self._log, after)
         places = ((self._by_stream, stream), (self._nudged_by, nudged_by))
         for index, key in places:
             index[key].add(tail)
@@ -100,6 +107,7 @@ class Tails:
             for tail in self._by_stream.get(record.stream, ()):
                 tail.hear([record])
             for tail in self._nudged_by.get(record.stream, ()):
+                tail.was_nudged = True
                 tail.hear()
 
     def close(self) -> None:
