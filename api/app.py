@@ -4,20 +4,25 @@ from litestar import Litestar
 from litestar.config.cors import CORSConfig
 from litestar.datastructures import State
 
-from api import auth, events, files, kanban, preferences, status, tasks
+from api import auth, book, chapters, conversations, events, files, kanban, preferences, status, tasks
 from api.description import describe, openapi_config
 from api.direct import direct
 from api.errors import error_response
 from api.guard import guard
+from api.interview_socket import interview
 from api.request import ApiRequest
 from api.services import Services
 
 
 def create_app(services: Services) -> Litestar:
     origins = list(services.options.cors_origins)
-    routes = [route for module in (tasks, preferences, status, auth, files, events, kanban) for route in module.ROUTES]
+    routes = [
+        route
+        for module in (tasks, preferences, status, auth, files, events, kanban, conversations, chapters, book)
+        for route in module.ROUTES
+    ]
     return Litestar(
-        [describe(direct(route)) for route in routes],
+        [*(describe(direct(route)) for route in routes), interview],
         state=State({"services": services}),
         request_class=ApiRequest,
         guards=[guard],

@@ -1,7 +1,7 @@
 """One worker's hold on one job. All that it writes passes the fence."""
 
-from collections.abc import Awaitable, Callable
-from typing import Generic, TypeVar
+from collections.abc import Callable
+from typing import Generic, Protocol, TypeVar
 
 import anyio
 from msgspec import Struct
@@ -47,11 +47,18 @@ class Attempt(Generic[A]):
                 await anyio.sleep(RETRY_SECONDS)
 
 
-class WorkKind(Struct, Generic[A], frozen=True, kw_only=True):
+class Doer(Protocol[A]):
     """A feature's side of the bargain with the worker."""
 
+    async def perform(self, attempt: Attempt[A], /) -> None:
+        """Its last commit must end the job, or make it wait."""
+
+    def give_up(self, tx: Transaction, state: A, reason: Refusal, /) -> None:
+        """Ends the job where the user will see why."""
+
+
+class WorkKind(Struct, Generic[A], frozen=True):
     name: str
+    doer: Doer[A]
     limit: int  # at once, on one node
     timeout: float  # seconds from the first claim
-    perform: Callable[[Attempt[A]], Awaitable[None]]  # its last commit must end the job, or make it wait
-    give_up: Callable[[Transaction, A, Refusal], object]  # ends the job where the user will see why

@@ -3,7 +3,7 @@
 import random
 
 from domain.aggregate import Aggregate
-from domain.events import Cause
+from domain.events import Cause, Record
 
 SYSTEM = "system"
 OPERATOR = "operator"  # someone at the server's command line
@@ -18,3 +18,7 @@ def new_action(actor: str) -> Cause:
 def following(state: Aggregate) -> Cause:
     """Something that the system does because of a stream's latest event."""
     return Cause(SYSTEM, state.correlation_id, state.position)
+
+
+def caused_by(record: Record) -> Cause:
+    return Cause(SYSTEM, record.correlation_id, record.position)

@@ -36,7 +36,7 @@ def act_on(log: Log, stream: str, decide: Callable[[Transaction, Aggregate], T])
 def release(tx: Transaction, state: Aggregate, kind: WorkKind[Any], reason: str, *, counts_as_try: bool = True) -> None:
     tries = state.claims[kind.name].tries
     if counts_as_try and tries >= MAX_TRIES:
-        kind.give_up(tx, state, Refusal("gave_up", tries=tries, reason=reason))
+        kind.doer.give_up(tx, state, Refusal("gave_up", tries=tries, reason=reason))
         return
     # The jitter parts a job that kills the process from the innocent ones that were running beside it.
     not_before = shifted(tx.now, random.uniform(0, 2 ** (tries - 2))) if counts_as_try and tries > 1 else ""
@@ -46,4 +46,4 @@ def release(tx: Transaction, state: Aggregate, kind: WorkKind[Any], reason: str,
 def time_out(tx: Transaction, state: Aggregate, kind: WorkKind[Any]) -> None:
     taken = state.claims.get(kind.name)
     if taken and seconds_between(taken.first_at, tx.now) >= kind.timeout - CLOCK_SLACK_SECONDS:
-        kind.give_up(tx, state, Refusal("timed_out", limit=Duration(kind.timeout)))
+        kind.doer.give_up(tx, state, Refusal("timed_out", limit=Duration(kind.timeout)))

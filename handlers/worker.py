@@ -123,7 +123,7 @@ class Worker:
         spent = seconds_between(attempt.state.claims[kind.name].first_at, clock.now())
         try:
             with anyio.move_on_after(kind.timeout - spent) as deadline:
-                await kind.perform(attempt)
+                await kind.doer.perform(attempt)
         except (StaleAttempt, *OUTAGES):
             raise
         except Exception as error:

@@ -4,11 +4,9 @@ from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any
 
-from handlers.outside.xmpp import Link
-
 from domain.card import NOTICE, handling, reporting
 from domain.session import chatting
-from handlers.attempt import WorkKind
+from handlers.attempt import Doer, WorkKind
 from handlers.kanban.chat import Chat
 from handlers.kanban.handler import CardHandler
 from handlers.kanban.inbox import Inbox
@@ -17,6 +15,7 @@ from handlers.kanban.post import Notifier, Reporter
 from handlers.kanban.roster import Agent
 from handlers.kanban.triage import ModelTriager, RuleTriager
 from handlers.model.answers import Model
+from handlers.outside.xmpp import Link
 from store.log import Log
 
 MESSAGES_AT_ONCE = 50
@@ -56,5 +55,7 @@ class Agents:
         if voice and roster.owner:
             self._add(reporting(agent.name), Reporter(voice, roster.owner))
 
-    def _add(self, name: str, doer: Any, limit: int = MESSAGES_AT_ONCE, timeout: float = MESSAGE_PATIENCE) -> None:
-        self.work.append(WorkKind(name=name, limit=limit, timeout=timeout, perform=doer.perform, give_up=doer.give_up))
+    def _add(
+        self, name: str, doer: Doer[Any], limit: int = MESSAGES_AT_ONCE, timeout: float = MESSAGE_PATIENCE
+    ) -> None:
+        self.work.append(WorkKind(name, doer, limit, timeout))

@@ -23,7 +23,7 @@ class TokenRefused(Problem):
 class Client:
     def __init__(self, url: str, token: str, language: Language, *, is_local: bool) -> None:
         self.url = url
-        headers = {"Authorization": f"Bearer {token}", "Accept-Language": language}
+        headers = {"Accept-Language": language} | ({"Authorization": f"Bearer {token}"} if token else {})
         self._http = httpx2.Client(base_url=url, headers=headers, timeout=30, trust_env=not is_local)
 
     def call(self, method: str, path: str, **options: Any) -> Any:
@@ -35,9 +35,9 @@ class Client:
             reply = response.json()
         except ValueError:
             reply = None
-        if not isinstance(reply, dict) or not (response.is_success or "msg" in reply):
+        if not isinstance(reply, dict | list) or not (response.is_success or "msg" in reply):
             raise Problem(f"{self.url} does not answer as ibbot does (HTTP {response.status_code})")
-        if not response.is_success:
+        if not response.is_success and isinstance(reply, dict):
             raise (TokenRefused if response.status_code == 401 else Problem)(reply["msg"])
         return reply
 
@@ -54,13 +54,18 @@ class Client:
         raise Problem(f"{self.url} stopped answering; {stream} goes on when it is back")
 
 
-def connect(arguments: Namespace, settings: Settings, language: Language) -> Client:
+def server_url(arguments: Namespace, settings: Settings) -> tuple[str, bool]:
+    """And whether it is the server that uses the data folder."""
     folder = DataFolder(settings.ibbot_data_dir)
     local_url = read(folder.server_url)
     url = checked("--url", web_url, arguments.url) if arguments.url else local_url
     if not url:
         raise Problem(f"no server is using {folder.path}; start one with `ibbot serve`, or give --url and --token")
-    is_local = url.replace("//localhost:", "//127.0.0.1:") == local_url
+    return url, url.replace("//localhost:", "//127.0.0.1:") == local_url
+
+
+def connect(arguments: Namespace, settings: Settings, language: Language) -> Client:
+    folder, (url, is_local) = DataFolder(settings.ibbot_data_dir), server_url(arguments, settings)
     if not (arguments.token or is_local):
         raise Problem("--url needs --token: the local admin token is never sent to another server")
     token = checked("--token", api_key, arguments.token.strip()) if arguments.token else read(folder.admin_token)

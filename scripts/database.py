@@ -9,7 +9,9 @@ from domain.errors import Unavailable
 from handlers.causes import OPERATOR, new_action
 from projections.accounts import ACCOUNTS
 from projections.cards import CARD_COUNTS, CARDS
+from projections.conversations import CONVERSATIONS, MESSAGES
 from projections.counts import COUNTS
+from projections.memoirs import MEMOIRS, PASSAGES
 from projections.preferences import DETAILS, ENTRIES, HISTORY
 from projections.search import SEARCH
 from projections.tasks import RUNS, TASKS
@@ -27,7 +29,25 @@ from store.writer import Writer
 T = TypeVar("T")
 
 SCHEMA = Schema(
-    AGGREGATES, EVENTS, [ACCOUNTS, CARD_COUNTS, CARDS, COUNTS, DETAILS, ENTRIES, HISTORY, RUNS, SEARCH, TASKS, WORK]
+    AGGREGATES,
+    EVENTS,
+    [
+        ACCOUNTS,
+        CARD_COUNTS,
+        CARDS,
+        CONVERSATIONS,
+        MEMOIRS,
+        MESSAGES,
+        PASSAGES,
+        COUNTS,
+        DETAILS,
+        ENTRIES,
+        HISTORY,
+        RUNS,
+        SEARCH,
+        TASKS,
+        WORK,
+    ],
 )
 
 

@@ -34,6 +34,10 @@ def parser() -> argparse.ArgumentParser:
     ask.add_argument("--url", help="the server (default: the one that uses the data folder)")
     ask.add_argument("--token", help="default: the data folder's admin.token")
 
+    chat = command("chat", "Log in or register, and be interviewed for your memoir")
+    chat.add_argument("--url", help="the server (default: the one that uses the data folder)")
+    chat.add_argument("--token", help="in place of logging in")
+
     token = command("token", "Print a new API token, or revoke all of a name's tokens")
     token.add_argument("name", help="who holds it; for the roles user and member, their user id")
     action = token.add_mutually_exclusive_group(required=True)

@@ -11,6 +11,8 @@ from litestar import Litestar
 
 from api.app import create_app
 from api.services import Options, Services
+from domain.conversation import INTERVIEW
+from domain.memoir import TITLING, WRITING
 from domain.run import CHAT, RUN
 from domain.task import ANALYSIS
 from handlers.accounts.identity import Identities
@@ -20,14 +22,19 @@ from handlers.kanban.board import Board
 from handlers.kanban.office import Office
 from handlers.kanban.roster import Roster
 from handlers.loops import repeat
+from handlers.memoir.interview import Interview
+from handlers.memoir.interviewers import ModelInterviewer, RuleInterviewer
+from handlers.memoir.writers import ModelWriter, RuleWriter
+from handlers.memoir.writing import Titling, Writing
 from handlers.model.answers import Model
 from handlers.outside.shell import Sandbox
 from handlers.preferences.mirror import PreferenceMirror
-from handlers.tasks import analysis, runner
+from handlers.tasks.analysis import Analysis
 from handlers.tasks.analysts import ModelAnalyst, RuleAnalyst
 from handlers.tasks.by_model import ModelPerformer
 from handlers.tasks.by_script import ScriptPerformer
 from handlers.tasks.recollection import Recollection
+from handlers.tasks.runner import Runner
 from handlers.tools.tool import Means
 from handlers.tools.toolbox import Toolbox
 from handlers.tracker import Tracker
@@ -41,6 +48,8 @@ from store.storage import Storage
 from store.tails import Tails
 
 SHORT_JOBS_AT_ONCE = 100
+INTERVIEWS_AT_ONCE = 500
+NARRATORS_PATIENCE = 180  # seconds, after which they are told that no reply is coming
 FOLLOW_SECONDS = 1.0  # a search catches up first, so this only keeps that short
 
 logger = logging.getLogger(__name__)
@@ -65,7 +74,7 @@ async def application(
             public_url=public_url,
         )
         agents = Agents(log, office, model, settings.task_timeout)
-        worker = Worker(log, [*_task_work(settings, model, office), *agents.work])
+        worker = Worker(log, [*_task_work(settings, model, office), *agents.work, *_memoir_work(settings, model)])
         tracker = Tracker(log, worker, check_interval=settings.task_check_interval, lease=settings.ibbot_lease)
         identities = Identities(log, secret_key)
         services = Services(
@@ -103,14 +112,22 @@ async def _model(settings: Settings) -> AsyncIterator[Model | None]:
 def _task_work(settings: Settings, model: Model | None, office: Office) -> list[WorkKind[Any]]:
     analyst = ModelAnalyst(model) if model else RuleAnalyst()
     performer = ModelPerformer(model, Toolbox(_means(settings, office)), office.recollection) if model else None
-    analyse = analysis.Analysis(analyst, office.library).perform
-    run = runner.Runner(performer or ScriptPerformer(), office.library, settings.task_dir, office.public_url).perform
+    runner = Runner(performer or ScriptPerformer(), office.library, settings.task_dir, office.public_url)
     runs, timeout = settings.ibbot_max_concurrent_tasks, settings.task_timeout
-    analyses = max(SHORT_JOBS_AT_ONCE, runs)
     return [
-        WorkKind(name=ANALYSIS, limit=analyses, timeout=timeout, perform=analyse, give_up=analysis.give_up),
-        WorkKind(name=RUN, limit=runs, timeout=timeout, perform=run, give_up=runner.give_up),
-        WorkKind(name=CHAT, limit=SHORT_JOBS_AT_ONCE, timeout=timeout, perform=run, give_up=runner.give_up),
+        WorkKind(ANALYSIS, Analysis(analyst, office.library), max(SHORT_JOBS_AT_ONCE, runs), timeout),
+        WorkKind(RUN, runner, runs, timeout),
+        WorkKind(CHAT, runner, SHORT_JOBS_AT_ONCE, timeout),
+    ]
+
+
+def _memoir_work(settings: Settings, model: Model | None) -> list[WorkKind[Any]]:
+    writer = ModelWriter(model) if model else RuleWriter()
+    interview = Interview(ModelInterviewer(model) if model else RuleInterviewer())
+    return [
+        WorkKind(INTERVIEW, interview, INTERVIEWS_AT_ONCE, NARRATORS_PATIENCE),
+        WorkKind(WRITING, Writing(writer), SHORT_JOBS_AT_ONCE, settings.task_timeout),
+        WorkKind(TITLING, Titling(writer), SHORT_JOBS_AT_ONCE, settings.task_timeout),
     ]
 
 

@@ -50,9 +50,18 @@ async def ask(
     raise AssertionError("the last try returns or raises")
 
 
-async def ask_for(model: Model, purpose: str, messages: Sequence[Message], shape: type[S]) -> tuple[S, Calls]:
-    """Asks for one JSON object."""
-    return await ask(model, purpose, messages, lambda answer: _read_object(answer, shape), schema=schema_of(shape))
+async def ask_for(
+    model: Model, purpose: str, messages: Sequence[Message], shape: type[S], check: Callable[[S], None] | None = None
+) -> tuple[S, Calls]:
+    """Asks for one JSON object. `check` may find it Malformed."""
+
+    def read(answer: Answer) -> S:
+        found = _read_object(answer, shape)
+        if check:
+            check(found)
+        return found
+
+    return await ask(model, purpose, messages, read, schema=schema_of(shape))
 
 
 @cache

@@ -125,7 +125,9 @@ class OpenAIModel:
         # Not `chat.completions.create`, which costs twice the CPU and checks nothing of the reply.
         headers = {"Content-Type": "application/json", "X-Ibbot-Purpose": purpose}
         try:
-            return await self._client.post(self._url, cast_to=httpx2.Response, content=content, options={"headers": headers})
+            return await self._client.post(
+                self._url, cast_to=httpx2.Response, content=content, options={"headers": headers}
+            )
         except openai.APIStatusError as error:
             return error.response
         except (openai.APIConnectionError, aiohttp.ClientError):  # the package lets a reply that is not HTTP through

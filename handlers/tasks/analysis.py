@@ -45,6 +45,9 @@ class Analysis:
         except ModelFailure as failure:
             await attempt.record(TaskFailed(failure.message(attempt.state.language), failure.calls))
 
+    def give_up(self, tx: Transaction, task: Task, reason: Refusal) -> None:
+        tx.append(task, [TaskFailed(reason.message(task.language))])
+
     async def _analyse(self, attempt: Attempt[Task]) -> None:
         task, skills = attempt.state, await self._library.current()
         context = await attempt.log.read(context_of, task)
@@ -64,10 +67,6 @@ class Analysis:
                 _record(tx, task, Summary(task.input, REQUEST), RULES, ())
 
         await attempt.commit(decide)
-
-
-def give_up(tx: Transaction, task: Task, reason: Refusal) -> None:
-    tx.append(task, [TaskFailed(reason.message(task.language))])
 
 
 async def _settled(attempt: Attempt[Task], context: Context) -> Context:

@@ -41,6 +41,9 @@ class Runner:
             failed = RunFailed(failure.message(attempt.state.language), calls)
             await attempt.commit(lambda tx, run: end_run(tx, run, [failed]))
 
+    def give_up(self, tx: Transaction, run: Run, reason: Refusal) -> None:
+        end_run(tx, run, [RunFailed(reason.message(run.language))])
+
     async def _perform(self, attempt: Attempt[Run]) -> None:
         log, is_resumed = attempt.log, attempt.number > 1
         skills = skills_named(await self._library.current(), attempt.state.skills)
@@ -64,10 +67,6 @@ class Runner:
             typed_addresses=frozenset((*run.addresses, *typed_addresses(*answers))),
         )
         await self._performer.perform(scope, briefing, skills, journal)
-
-
-def give_up(tx: Transaction, run: Run, reason: Refusal) -> None:
-    end_run(tx, run, [RunFailed(reason.message(run.language))])
 
 
 def files_url(public_url: str, run: Run) -> str:

@@ -3,17 +3,19 @@
 import errno
 import gc
 import logging
+import resource
 import shlex
 import signal
 import socket
 import sys
 from argparse import Namespace
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from ipaddress import ip_address
 
 import uvicorn
 import uvloop
 
+from api.frames import MAX_FRAME_BYTES
 from api.guard import is_loopback
 from domain.account import token_key
 from handlers.accounts.commands import issue_token, token_hash
@@ -67,6 +69,11 @@ async def _serve(
             access_log=False,
             server_header=False,
             backlog=BACKLOG,
+            ws="websockets-sansio",
+            ws_max_size=4
+            * MAX_FRAME_BYTES,  # up to here a frame that is too large gets an error, and is not just cut off
+            ws_per_message_deflate=False,  # it would cost each socket more memory than all else together
+            ws_ping_timeout=60,  # a phone on a poor connection is slow to answer
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
         server = Server(config)
@@ -116,6 +123,9 @@ def _ensure_admin_token(storage: Storage, folder: DataFolder) -> None:
 
 def _tune_interpreter() -> None:
     sys.setswitchinterval(0.0005)  # after each statement, the writer's thread waits this long to get the GIL back
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 65536), most_files))  # a socket is a file
     gc.freeze()  # what was imported stays, so collections need not walk it
     gc.set_threshold(20_000, 20, 20)
 
