@@ -1,6 +1,7 @@
-"""A model that takes DELAY seconds a call and almost no CPU. It asks for one skill, writes one file, and is done."""
+"""A model that takes DELAY seconds a call and almost no CPU. As a run, it writes one file and is done."""
 
 import asyncio
+import itertools
 import json
 import os
 
@@ -16,7 +17,20 @@ def _reply(**message) -> bytes:
 _WRITE_FILE = {"name": "write_file", "arguments": json.dumps({"path": "index.html", "content": PAGE})}
 INTENT = _reply(content=json.dumps({"is_skill_task": True, "skill_names": ["aiweb-skill.md"]}))
 WRITE = _reply(content=None, tool_calls=[{"id": "call_1", "type": "function", "function": _WRITE_FILE}])
+PASSAGE = _reply(
+    content=json.dumps({"passages": [{"stage": "childhood", "slot": "place", "text": "那时我常去河边。"}]})
+)
+TITLE = _reply(content=json.dumps({"title": "河边"}))
+_numbers = itertools.count()
 DONE = _reply(content="网站做好了。")
+
+
+def _answer(purpose: bytes, request: bytes) -> bytes:
+    if purpose == b"interview":
+        return _reply(content=json.dumps({"messages": [f"后来呢（{next(_numbers)}）？"]}))
+    if purpose == b"run":
+        return DONE if b"tool_call_id" in request else WRITE
+    return {b"intent": INTENT, b"memoir": PASSAGE, b"title": TITLE}[purpose]
 
 
 async def app(scope, receive, send) -> None:
@@ -26,8 +40,7 @@ async def app(scope, receive, send) -> None:
     while is_more:
         message = await receive()
         body, is_more = body + message.get("body", b""), message.get("more_body")
-    is_intent = (b"x-ibbot-purpose", b"intent") in scope["headers"]
-    answer = INTENT if is_intent else DONE if b"tool_call_id" in body else WRITE
+    answer = _answer(dict(scope["headers"])[b"x-ibbot-purpose"], body)
     await asyncio.sleep(DELAY)
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(answer))]
     await send({"type": "http.response.start", "status": 200, "headers": headers})
