@@ -12,6 +12,8 @@ from xml.etree.ElementTree import Element
 import anyio
 from slixmpp.clientxmpp import ClientXMPP
 from slixmpp.stanza import StreamError, StreamFeatures
+from slixmpp.util.sasl.client import saslprep
+from slixmpp.util.stringprep_profiles import StringPrepError
 from slixmpp.xmlstream import StanzaBase, tostring
 
 from handlers.kanban.roster import XmppLogin, XmppServer
@@ -77,6 +79,10 @@ class Connection(ClientXMPP):
         return self._ended.done()
 
     async def log_in(self) -> None:
+        try:
+            saslprep(self.password)
+        except StringPrepError:
+            raise NeedsMending("the password holds a character that XMPP does not allow") from None
         if self._server.tls:
             try:
                 self.ssl_context = await asyncio.to_thread(ssl.create_default_context, cafile=self._server.ca_file)
@@ -165,7 +171,7 @@ class Connection(ClientXMPP):
         elif self._server.tls and not isinstance(self.socket, ssl.SSLObject):
             if isinstance(stanza, StreamFeatures) and xml.find("{*}starttls") is None:
                 self._end(NeedsMending(f"{self._place} offers no TLS: give it a certificate for {self.default_domain}"))
-            return xml.tag.startswith(CLIENT)  # nothing counts that came before TLS
+            return self.has_ended or xml.tag.startswith(CLIENT)  # nothing counts that came before TLS
         elif isinstance(stanza, StreamFeatures) and not self._server.tls and xml.find(TLS_REQUIRED) is not None:
             self._end(NeedsMending(f"{self._place} requires TLS: remove tls = false"))
         elif xml.tag != f"{CLIENT}iq":
@@ -206,5 +212,7 @@ class Connection(ClientXMPP):
             case _:
                 self._end(LinkDown(f"{self._place} closed the connection ({stanzas.reason_of(error)})"))
 
-    def _on_closed(self, _: object) -> None:
+    def _on_closed(self, cause: object) -> None:
+        if isinstance(cause, ssl.SSLCertVerificationError):  # uvloop tells of it here first
+            self._on_bad_certificate(cause)
         self._end(LinkDown(f"{self._place} closed the connection"))

@@ -39,7 +39,7 @@ def bare_jid(address: str) -> str | None:
 
 
 def message(to: str, text: str, message_id: str, *, to_room: bool) -> Element:
-    stanza = Element(f"{CLIENT}message", to=to, id=_legal(message_id), type="groupchat" if to_room else "chat")
+    stanza = Element(f"{CLIENT}message", to=to, id=_legal(message_id[:MAX_ID]), type="groupchat" if to_room else "chat")
     SubElement(stanza, f"{CLIENT}body").text = _fitted(_legal(text))
     return stanza
 

@@ -25,6 +25,7 @@ BAD_VALUES = {
     "IBBOT_MAX_CONCURRENT_TASKS": "0",
     "IBBOT_USER_DAILY_REQUESTS": "-1",
     "IBBOT_LEASE": "15",
+    "IBBOT_AGENTS": "~nobody-at-all/agents.toml",
     "IBBOT_PUBLIC_URL": "example.com",
     "IBBOT_CORS_ORIGINS": "*",
     "IBBOT_REGISTRATION": "maybe",
