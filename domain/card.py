@@ -67,7 +67,8 @@ class Card(Aggregate, frozen=True, kw_only=True):
 
     title: str = ""
     body: str = ""
-    written_by: str = ""
+    title_by: str = ""
+    body_by: str = ""
     status: CardStatus = "todo"
     assignee: str | None = None
     priority: int = 0
@@ -88,11 +89,11 @@ class Card(Aggregate, frozen=True, kw_only=True):
     def evolve(self, event: Event, at: Moment) -> Self:
         match event:
             case CardCreated(title, body, priority, by, root):
-                card = replace(self, title=title, body=body, priority=priority, created_by=by, written_by=by, root=root)
+                card = replace(self._worded(title, body, by), priority=priority, created_by=by, root=root)
             case CardCommented():
                 card = self
             case CardEdited(title, body, by):
-                card = replace(self, title=title, body=body, written_by=by)
+                card = self._worded(title, body, by)
             case CardPrioritised(priority):
                 card = replace(self, priority=priority)
             case ParentsChanged(parents):
@@ -104,6 +105,10 @@ class Card(Aggregate, frozen=True, kw_only=True):
             case _:
                 return self._evolve_machinery(event, at)
         return replace(card, changed_at=at)
+
+    def _worded(self, title: str, body: str, by: str) -> Self:
+        card = self if title == self.title else replace(self, title=title, title_by=by)
+        return card if body == self.body else replace(card, body=body, body_by=by)
 
     def _evolve_machinery(self, event: Event, at: Moment) -> Self:
         match event:

@@ -27,7 +27,7 @@ class Dossier(Struct):
     @property
     def peoples_words(self) -> list[str]:
         """What people typed, as against what agents wrote."""
-        texts = [(self.card.written_by, f"{self.card.title}\n{self.card.body}")]
+        texts = [(self.card.title_by, self.card.title), (self.card.body_by, self.card.body)]
         texts += [(comment.author, comment.body) for comment in self.comments[-LATEST_COMMENTS:]]
         return [text for author, text in texts if _role(author) == "person"]
 

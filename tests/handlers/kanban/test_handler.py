@@ -165,6 +165,17 @@ def test_mail_goes_only_to_an_address_that_a_person_put_on_the_card_and_the_card
     assert mailbox.recipients == [["dad@example.com"]]
 
 
+def test_a_title_and_a_body_each_keep_their_own_author(board, remote, model, mailbox):
+    model.answers("triage", verdict("execute"))
+    model.answers(
+        "run", *(call("send_mail", to=f"{who}@example.com", subject="s", body="b") for who in ("bot", "dad")), "都发了"
+    )
+    card_id = remote.create("发信", body="发给 bot@example.com")
+    board.update(card_id, title="发给 dad@example.com", assignee="postman")
+    board.settled(card_id)
+    assert mailbox.recipients == [["dad@example.com"]]
+
+
 def test_an_agent_works_the_board_with_its_tools_but_cannot_close_its_own_card(board, model):
     other = board.create("服务器清单", body="三台")
     card_id = board.create("分工")
