@@ -95,14 +95,15 @@ class Board:
         elif assignee and not is_reassigned and assignee != author.agent:
             self._notify(tx, card, author, "card.status_changed")
         if card.is_finished and not before.is_finished:
-            self._free_children(tx, card)
+            self._free_children(tx, card, author)
         return card_named(tx, card.id)
 
-    def _free_children(self, tx: Transaction, parent: Card) -> None:
+    def _free_children(self, tx: Transaction, parent: Card, finisher: Author) -> None:
+        board = Author(BOARD.name, finisher.is_person)  # so that a wake counts if an agent caused it
         for child_id in dict.fromkeys(parent.children):
             child = tx.get(Card, child_id)
             if child and child.status == "todo" and parent.id in child.parents:
-                self.move(tx, child, BOARD, child.assignee, "ready")
+                self.move(tx, child, board, child.assignee, "ready")
 
     def _touch(self, tx: Transaction, card: Card, author: Author) -> Card:
         """A person's act renews the budget. An external agent's shows that it has had its notices."""
@@ -114,7 +115,7 @@ class Board:
 
     def _wake(self, tx: Transaction, card: Card, author: Author, kind: NoticeType) -> None:
         """Tells the assignee of the card's latest event, unless agents have woken each other too often."""
-        if author.agent is None or author.is_person:
+        if author.is_person:
             self._notify(tx, card, author, kind)
         elif root_of(tx, card).wakes < WAKE_BUDGET:
             card = self._notify(tx, card, author, kind)

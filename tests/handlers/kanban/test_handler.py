@@ -261,3 +261,25 @@ class TestTheLoopBudget:
         [stopped] = eventually(lambda: ibbot.get("/api/kanban", q="接力赛", status="blocked").json())
         eventually(lambda: len(ibbot.get("/api/kanban", q="接力赛", status="done").json()) == 10)
         assert len(self.stops(board.card(stopped["id"]))) == 1
+
+    def test_a_chain_of_cards_that_each_wait_for_the_last_shares_the_budget(self, ibbot, board, model):
+        def add_a_link(asked):
+            mine = re.search(r"Card (t_\w+) \(ready", asked.text)[1]
+            return (
+                "Done." if asked.tool_results else call("create_card", title="连环", assignee="coder", parents=[mine])
+            )
+
+        model.answers("triage", *[verdict("execute")] * 15)
+        model.always("run", add_a_link)
+        board.create(assignee="coder")
+        [stopped] = eventually(lambda: ibbot.get("/api/kanban", q="连环", status="blocked").json())
+        assert (len(self.stops(board.card(stopped["id"]))), len(model.asked("triage"))) == (1, 11)
+
+    def test_a_persons_own_long_chain_is_not_stopped(self, board, model):
+        model.always("triage", verdict("execute"))
+        model.always("run", "Done.")
+        first = last = board.create()
+        for _ in range(12):
+            last = board.create(assignee="coder", parents=[last])
+        board.update(first, status="done")
+        board.when(last, lambda card: card["status"] == "done")
