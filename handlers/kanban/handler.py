@@ -41,7 +41,8 @@ class CardHandler:
     async def perform(self, attempt: Attempt[Card]) -> None:
         if attempt.state.running is None:
             try:
-                await self._triage(attempt)
+                while not await self._triage(attempt):
+                    pass
             except (Invalid, ModelFailure) as failure:
                 await attempt.commit(partial(self.give_up, reason=failure))
         if running := attempt.state.running:
@@ -52,7 +53,8 @@ class CardHandler:
         card, why = stop_work(tx, card), say("failed", card.language, reason=reason.message(card.language))
         self._say_and_move(tx, card, why, "blocked" if card.status in ("ready", "running") else None)
 
-    async def _triage(self, attempt: Attempt[Card]) -> None:
+    async def _triage(self, attempt: Attempt[Card]) -> bool:
+        """False if the card changed meanwhile, so that it must be read again."""
         office = self._office
         dossier = await attempt.log.consult(partial(dossier_of, card_id=attempt.state.id))
         if dossier is None:
@@ -70,12 +72,16 @@ class CardHandler:
                 verdict, more_calls = await self._triager.decide(replace(case, related=related))
                 calls += more_calls
 
-        def decide(tx: Transaction, card: Card) -> None:
+        def decide(tx: Transaction, card: Card) -> bool:
             documents = tuple(keep_document(tx, text) for text in (persona.soul, persona.workflow) if text)
             triaged = CardTriaged(verdict.action, self._triager.name, calls, found, documents)
-            self._act(tx, tx.append(card, [triaged]), case, verdict, triaged)
+            card = tx.append(card, [triaged])
+            if case.is_open and _wording(card) != _wording(dossier.card):
+                return False
+            self._act(tx, card, case, verdict, triaged)
+            return True
 
-        await attempt.commit(decide)
+        return await attempt.commit(decide)
 
     def _act(self, tx: Transaction, card: Card, case: Case, verdict: Verdict, triaged: CardTriaged) -> None:
         is_open, language, comment = case.is_open and not is_waiting(tx, card), card.language, verdict.comment.strip()
@@ -92,6 +98,8 @@ class CardHandler:
                 self._say_and_move(tx, card, f"{reason}\n{say('nobody_fits', language)}", "blocked")
         elif is_open and (verdict.action == "ask" or card.status == "ready"):  # an assignment is never just dropped
             self._say_and_move(tx, card, comment or say("card_unclear", language), "blocked")
+        elif case.is_open and (verdict.action == "execute" or card.status == "ready"):
+            self._board.move(tx, card, self._me, card.assignee, "todo")  # its parents will free it from there
         elif comment and verdict.action in ("reply", "ask"):
             self._say_and_move(tx, card, comment, None)
 
@@ -138,6 +146,11 @@ class CardHandler:
     def _say_and_move(self, tx: Transaction, card: Card, text: str, status: CardStatus | None, to: str = "") -> Card:
         self._board.comment(tx, self._me, card.id, abridged(text, MAX_TEXT - 100))
         return self._board.move(tx, card_named(tx, card.id), self._me, to or card.assignee, status)
+
+
+def _wording(card: Card) -> tuple[str, str, int]:
+    """Changes with an edit, and with a comment that the handler is told of."""
+    return card.title, card.body, card.notices[-1].about
 
 
 def _why_unfinished(run: Run | None, card: Card) -> str:
