@@ -73,7 +73,8 @@ class Board:
     def comment(self, tx: Transaction, author: Author, card_id: str, body: str) -> int:
         """Gives the comment's id."""
         card = tx.append(self._touch(tx, card_named(tx, card_id), author), [CardCommented(author.name, body)])
-        if card.assignee and card.assignee != author.agent and card.status != "archived":
+        is_for_assignee = author.is_person or card.assignee != author.agent  # an agent may pass on the owner's words
+        if card.assignee and is_for_assignee and card.status != "archived":
             self._wake(tx, card, author, "card.commented")
         return card.position
 

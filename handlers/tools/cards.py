@@ -3,12 +3,14 @@
 from typing import Annotated
 
 from msgspec import UNSET, Meta
+from msgspec.structs import replace
 
 from domain.card import Author
 from domain.card_events import CardStatus
 from domain.events import Event
 from domain.run import ToolFinished
 from handlers.kanban.board import Change
+from handlers.kanban.family import card_named
 from handlers.kanban.fields import Body, Parents, Priority, Title
 from handlers.outside.errors import ToolRefused
 from handlers.tools.tool import Deed, Means, Tool, Use
@@ -107,7 +109,10 @@ class UpdateCard(CardTool):
         )
 
         def deed(tx: Transaction) -> str:
-            card = use.means.board.update(tx, _author(use), self.id, change)
+            board, card = use.means.board, card_named(tx, self.id)
+            # Asking for a card that is already in hand must not start its work again.
+            is_in_hand = card.running is not None and self.status == "ready"
+            card = board.update(tx, _author(use), self.id, replace(change, status=None) if is_in_hand else change)
             return f"{card.id} is {card.status}, and assigned to {card.assignee or 'nobody'}"
 
         return deed

@@ -135,6 +135,31 @@ def test_the_owner_is_answered_in_their_own_session_while_a_card_is_in_hand(boar
     assert card_id in heard(dad, "writer@localhost", 3)[2]
 
 
+def test_telling_an_agent_to_do_the_card_in_its_hands_does_not_start_it_again(board, model, person):
+    dad = person("dad")
+    model.always("triage", EXECUTE)
+    model.answers("run", held := Held(), "Again.")
+    card_id = board.create(assignee="writer")
+    held.reached.wait(10)
+    model.answers("chat", call("update_card", id=card_id, assignee="writer", status="ready"), "在做了")
+    dad.send("writer@localhost", f"把 {card_id} 做了")
+    heard(dad, "writer@localhost")
+    held.release.set()
+    heard(dad, "writer@localhost", 2)
+    assert [run["status"] for run in board.card(card_id)["runs"]] == ["completed"]
+
+
+def test_the_owners_answer_in_a_chat_takes_a_blocked_card_up_again(board, model, person):
+    dad, card_id = person("dad"), board.create(assignee="writer", status="blocked")
+    model.answers("triage", EXECUTE)
+    model.answers("run", "Done.")
+    model.answers("chat", call("comment_card", id=card_id, body="用上一周的"), "记下了")
+    dad.send("writer@localhost", f"{card_id} 用上一周的")
+    heard(dad, "writer@localhost")
+    assert board.settled(card_id)["status"] == "done"
+    heard(dad, "writer@localhost", 2)
+
+
 def test_in_a_room_only_the_owners_mentions_are_answered_and_a_nickname_proves_nothing(model, person):
     dad, stranger = person("dad"), person("stranger")
     dad.join(ROOM, "老爸")
