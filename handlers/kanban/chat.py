@@ -29,12 +29,16 @@ ANSWER_CHARACTERS = 8000
 _CARD_ID = re.compile(r"(?<![a-z0-9])t_[0-9a-f]{8}(?![a-z0-9])", re.IGNORECASE)
 _THAT_CARD = re.compile(r"[那这该][张个]?卡|把它|\b(?:th(?:at|is|e) (?:card|one)|it)\b", re.IGNORECASE)
 _DO_IT = re.compile(
-    r"做(?:了|掉|吧|一?下)|[去来你]做|帮我做|处理|执行|开[始工]|搞定|接[手下]|办了"
-    r"|\b(?:do|take|start|handle|finish|work on|pick up)\b",
+    r"做(?:了|掉|吧|一?下)|[去来你重新再]做|帮我做|处理|执行|开[始工]|搞定|接[手下]|办了"
+    r"|\b(?:do|redo|take|start|handle|finish|work on|pick up)\b",
     re.IGNORECASE,
 )
+_AGAIN = re.compile(r"重[新做]|再[做来]|\b(?:again|redo)\b", re.IGNORECASE)
 _NOT_AN_ORDER = re.compile(
-    r"[别不没吗么?？]|看看|看一?下|如何|进[度展]|\b(?:don'?t|not|never|what|how|why|when|did|look)\b", re.IGNORECASE
+    r"[别不没吗么?？]|看看|看一?下|如何|进[度展]|已经?(?:[做处执办开搞]|被)|[做理行]得"
+    r"|[完好过]了(?!.{0,2}(?:告诉|通知|叫|跟|发))"
+    r"|\b(?:don'?t|not|never|what|how|why|when|who|did|look|already|do (?:you|we|i))\b",
+    re.IGNORECASE,
 )
 
 
@@ -105,7 +109,7 @@ class Chat:
         text = re.sub(rf"[@＠]{re.escape(me)}", "", session.waiting[0], flags=re.IGNORECASE).strip()
         language = language_of(_CARD_ID.sub("", text))
         card = tx.get(Card, dossier.card.id) if dossier else None
-        if card and _DO_IT.search(text) and not _NOT_AN_ORDER.search(text):
+        if card and _is_an_order(text, card):
             is_in_hand = card.status == "running" and card.assignee == me
             card = card if is_in_hand else board.update(tx, OWNER, card.id, Change(assignee=me, status="ready"))
             answer = say(
@@ -125,6 +129,13 @@ class Chat:
             answer = say("chat_help", language)
         tx.append(session, [MessageAnswered(card.id if card else session.card)])
         return answer
+
+
+def _is_an_order(text: str, card: Card) -> bool:
+    """Rules may mishear, so they never repeat finished work unless they hear "again"."""
+    if card.is_finished and not _AGAIN.search(text):
+        return False
+    return bool(_DO_IT.search(text)) and not _NOT_AN_ORDER.search(text)
 
 
 def _cards_meant(session: AgentSession) -> list[str]:

@@ -4,11 +4,11 @@ import re
 from contextlib import ExitStack
 
 import pytest
-from tests.support.prosody import Person, Prosody
 
 from tests.support.board import BoardClient, ok, set_up, verdict
 from tests.support.model import Held, call
 from tests.support.programs import eventually
+from tests.support.prosody import Person, Prosody
 from tests.support.server import Ibbot
 
 ROOM = "team@rooms.localhost"
@@ -243,4 +243,12 @@ def test_over_tls_and_with_no_model_the_owner_sees_a_card_and_has_it_done(stack,
     dad.send("writer@localhost", "把那张卡做了")
     assert any("已完成" in text for text in heard(dad, "writer@localhost", 3))
     assert board.card(card_id)["status"] == "done"
+    untouched = board.create("给花店做个网站")
+    remarks = [f"{card_id} 做了", *(f"{untouched} {text}" for text in ("已经做了", "处理完了", "do you have news"))]
+    for remark in remarks:
+        dad.send("writer@localhost", remark)
+    heard(dad, "writer@localhost", 7)
+    assert (len(board.card(card_id)["notices"]), board.card(untouched)["status"]) == (1, "todo")
+    dad.send("writer@localhost", f"{card_id} 再做一遍，做完了告诉我")
+    board.when(card_id, lambda card: len(card["runs"]) == 2)
     assert re.search(r"xmpp +ok", ibbot.command("doctor").stdout)
