@@ -23,6 +23,7 @@ SHOWS_JIDS, NOW_SHOWS_JIDS, NOW_HIDES_JIDS = "100", "172", "173"
 
 # A ping to our own nickname that fails in one of these ways still found us there (XEP-0410).
 _STILL_INSIDE = {"service-unavailable", "feature-not-implemented"}
+_HIDES_JIDS = "it hides real JIDs, so nobody is heard: let anyone see them"
 
 
 class Room:
@@ -35,6 +36,7 @@ class Room:
         self._connection = connection
         self._real_jids: dict[str, str] = {}
         self._is_inside = False
+        self._shows_jids = False
         self._put_out = asyncio.Event()
 
     def real_jid_of(self, nick: str) -> str | None:
@@ -82,11 +84,14 @@ class Room:
             self._is_inside, self._nick = True, nick
             if NEWLY_CREATED in codes:
                 self._connection.write(stanzas.open_room(self.jid))
-            self._note_sight(SHOWS_JIDS in codes or (item is not None and item.get("role") == "moderator"))
+            self._shows_jids |= SHOWS_JIDS in codes
+            is_moderator = item is not None and item.get("role") == "moderator"
+            self._report(None if self._shows_jids or is_moderator else _HIDES_JIDS)
 
     def note_announcement(self, message: Element) -> None:
         """A room does not say who is who when it starts or stops showing that, so we come in afresh."""
-        if _codes_in(message) & {NOW_SHOWS_JIDS, NOW_HIDES_JIDS}:
+        if change := _codes_in(message) & {NOW_SHOWS_JIDS, NOW_HIDES_JIDS}:
+            self._shows_jids = NOW_SHOWS_JIDS in change
             self.join()
 
     async def _is_still_inside(self) -> bool:
@@ -97,12 +102,9 @@ class Room:
         return answer is None or answer.get("type") == "result" or stanzas.condition_of(answer) in _STILL_INSIDE
 
     def _note_out(self, why: str) -> None:
-        self._is_inside = False
+        self._is_inside = self._shows_jids = False
         self._put_out.set()
         self._report(why)
-
-    def _note_sight(self, sees_real_jids: bool) -> None:
-        self._report(None if sees_real_jids else "it hides real JIDs, so nobody is heard: let anyone see them")
 
     def _report(self, problem: str | None) -> None:
         if problem and problem != self.problem:

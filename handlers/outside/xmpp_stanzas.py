@@ -1,6 +1,6 @@
 """The XML that a link writes, and how it reads what comes back.
 
-Plain elements, not slixmpp's stanza classes: those raise on addresses that servers allow, such as a nickname with
+Plain elements, not slixmpp's stanza classes: those raise on addresses that servers allow, such as a resource with
 an emoji in it.
 """
 
