@@ -84,6 +84,8 @@ def _hint(text: str, complaint: str) -> str:
     if not place:
         return ""
     line, column = text.split("\n")[int(place[1]) - 1], int(place[2]) - 1
+    if line.startswith("```"):
+        return "; remove the ``` lines, which were copied with the example"
     if "\x00" in line:
         return "; it looks like UTF-16: save it as UTF-8"
     if found := _LOOKALIKES.search(line, column):

@@ -156,6 +156,7 @@ def test_another_encoding_is_named(load, encoding):
         ("port =", "port ＝", "(at line 8, column 6); '＝' is full-width"),
         ('"dad@localhost"', "“dad@localhost”", "'“' is full-width or typographic"),
         ("souls/writer", "souls\\writer", "write a path with /"),
+        ("owner =", "```toml\nowner =", "remove the ``` lines"),
     ],
 )
 def test_a_mistake_is_named(load, right, wrong, message):
