@@ -1,21 +1,91 @@
-"""From what the narrator said to passages for the book."""
+"""From what the narrator said to passages for the book, in their own words."""
+
+import re
 
 from domain.life import Draft, Question, Stage, Subject
-from domain.text import Language
+from domain.text import Language, one_line
+from handlers.memoir.rules.bank import ENTRIES, TOPICS, Wording
+from handlers.memoir.rules.cues import FAIR, STRONG, weigh
+from handlers.memoir.rules.frames import closed, framed, is_name
+from handlers.memoir.rules.placing import Part, place
+from handlers.memoir.rules.speech import Heard, clauses, denials, hear, sentences
+
+_LONGEST_SNIPPET = {"zh": 30, "en": 80}
+_BY_THE_WAY = re.compile(r"^(?:[哦哎]?对了[，,]|by the way, |oh, )(?=\w)", re.IGNORECASE)
+_DENIED_SUBJECTS = {
+    "partner": Subject("family", "partner"),
+    "children": Subject("family", "children"),
+    "school": Subject("education", "school"),
+    "work": Subject("career", "first_job"),
+}
 
 
 def drafts(text: str, language: Language, asked: Question | None, stage: Stage) -> list[Draft]:
-    if declines(text) or not text.strip():
-        return []
-    subject = asked.subject if asked else None
-    prose = as_prose(text, language, subject)
-    return [Draft(subject.stage if subject else stage, prose, subject.slot if subject else None, text[:30])]
+    heard = hear(text)
+    if asked is None:
+        return [_draft(part, language) for part in place(heard.told, None, stage)]
+    subject = asked.subject
+    parts = _parts(heard.told, language, subject)
+    answer = parts.pop(0).text if parts and (parts[0].stage, parts[0].slot) == (subject.stage, subject.slot) else ""
+    if prose := _answer_as_prose(answer, heard, language, asked):
+        parts.insert(0, Part(subject.stage, subject.slot, prose))
+    return [_draft(part, language) for part in parts]
 
 
 def as_prose(text: str, language: Language, subject: Subject | None) -> str:
-    text = text.strip()
-    return text + {"zh": "。", "en": "."}[language] if text[-1:].isalnum() else text
+    """For a question that is not from the bank. Empty if nothing is told: a bare yes cannot be framed unseen."""
+    told = hear(text).told
+    is_sentence = language == "zh" and len(told) > 12
+    return framed(told, language, TOPICS[subject][language] if subject in TOPICS and not is_sentence else "")
 
 
 def declines(text: str) -> bool:
-    return text.strip("。.! ").lower() in ("跳过", "不想说这个", "记不清了", "i'd rather not", "next question", "skip")
+    """The whole message only skips, refuses or does not remember."""
+    heard = hear(text)
+    return not heard.told and heard.verdict != "yes" and not {"skip", "forgot"}.isdisjoint(heard.asides)
+
+
+def _parts(told: str, language: Language, asked: Subject) -> list[Part]:
+    """A bare name is an answer, whichever stage it suggests: 奶奶 may be who shaped a whole life."""
+    words = told.rstrip("。.！! ")
+    if words and len(clauses(words)) == 1 and is_name(words, language):
+        is_bare = len(words) <= 6 if language == "zh" else len(words.split()) <= 4
+        is_described = re.search(r"的[^的]{1,5}$|^(?:an?|the) ", words, re.IGNORECASE) and len(words.split()) <= 7
+        if is_bare or max(weigh(words).stages.values()) < (STRONG if is_described else FAIR):
+            return [Part(asked.stage, asked.slot, told)]
+    return place(told, asked, asked.stage)
+
+
+def _answer_as_prose(answer: str, heard: Heard, language: Language, asked: Question) -> str:
+    entry = ENTRIES.get(asked.id or "")
+    wording = entry.wording(language) if entry else Wording(asked.text)
+    # "No, I'd rather not" refuses the question; it does not answer it.
+    is_refusal = not heard.told and not {"skip", "forgot"}.isdisjoint(heard.asides)
+    verdict = "" if is_refusal or not heard.verdict else wording.yes if heard.verdict == "yes" else wording.no
+    if not answer:
+        return "" if denials(heard.told) else closed(verdict, language)
+    if denials(answer):
+        return closed(f"我{answer}" if answer.startswith("没") else answer, language)
+    if verdict and heard.verdict == "no":
+        return closed(verdict, language) + (" " if language == "en" else "") + closed(answer, language)
+    topic = wording.topic or TOPICS.get(asked.subject, {}).get(language, "")
+    return framed(answer.strip(), language, topic, wording.frame, entry.takes if entry else "name")
+
+
+def _draft(part: Part, language: Language) -> Draft:
+    text = closed(_BY_THE_WAY.sub("", part.text.strip()), language)
+    slot, summary = part.slot, sentences(text)[0]
+    # The interviewer reads the snippets, and must go on knowing what the narrator never had.
+    for sentence in sentences(text):
+        for subject in (_DENIED_SUBJECTS[name] for name in sorted(denials(sentence))):
+            if subject.stage == part.stage:
+                slot, summary = subject.slot, sentence
+    return Draft(part.stage, text, slot, _snippet(summary, language))
+
+
+def _snippet(sentence: str, language: Language) -> str:
+    words, limit = one_line(sentence).rstrip("。."), _LONGEST_SNIPPET[language]
+    if len(words) <= limit:
+        return words
+    pause = words.rfind("，" if language == "zh" else " ", limit // 3, limit)
+    return words[: pause if pause > 0 else limit] + "…"
