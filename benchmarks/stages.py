@@ -32,7 +32,9 @@ def placed(text: str, asked: Question | None, current: Stage) -> Stage | None:
 
 def shares(rows: Sequence[Labelled]) -> tuple[float, float, float]:
     """Told in each other stage; told after each other stage's questions; told after its own stage's."""
-    unasked, out_of_turn, in_turn = [], [], []
+    unasked: list[bool] = []
+    out_of_turn: list[bool] = []
+    in_turn: list[bool] = []
     for text, stage in rows:
         unasked += [placed(text, None, other) == stage for other in STAGES if other != stage]
         for subject, entries in BANK.items():

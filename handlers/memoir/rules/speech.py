@@ -37,8 +37,8 @@ def hear(text: str) -> Heard:
     verdict: Literal["yes", "no"] | None = None
     first, last = 0, len(clauses)
     while first < last and (kind := _kind_of(clauses[first][0])):
-        if kind == "yes" or kind == "no":
-            verdict = kind
+        if kind in ("yes", "no"):
+            verdict = "yes" if kind == "yes" else "no"
         else:
             asides.append(kind)
         first += 1
