@@ -12,7 +12,7 @@ from handlers.memoir.rules.data import load
 # opens: asks about an empty slot. follows: asks for more of what was just told. consoles: follows a death.
 # deepens: is kept for after the last stage.
 Kind = Literal["opens", "follows", "consoles", "deepens"]
-Takes = Literal["name", "deed", "place", "time", "count", "manner", "activity", "saying"]
+Takes = Literal["name", "deed", "job", "place", "time", "count", "manner", "activity", "saying"]
 
 
 class Wording(Struct, frozen=True, forbid_unknown_fields=True):

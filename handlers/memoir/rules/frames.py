@@ -34,6 +34,8 @@ def framed(text: str, language: Language, topic: str, frame: str = "", takes: Ta
     """The answer as prose. Only its first sentence can need help: the others lean on that one."""
     first, *others = sentences(text) or [""]
     answer = first.strip().rstrip(_STOPS)
+    if answer.endswith(("?", "？")) and is_name(answer[:-1], language):
+        answer = answer[:-1] + ("吧" if language == "zh" else ", I think")  # "北京？" is a guess
     if not answer or len(answer) > _LONGEST_FRAGMENT[language] or answer.endswith(("?", "？")):
         return closed(text, language)
     sentence = (frame and _in_frame(answer, language, frame, takes)) or _introduced(answer, language, topic)
@@ -116,6 +118,8 @@ def _english_filling(answer: str, takes: Takes) -> str:
         if re.search(r"\b(?:school|academy|convent|st)\b", answer, re.IGNORECASE):
             return f"at {answer}"
         return f"on {answer}" if re.search(r"\b(?:farm|ranch|island|estate|coast)\b", answer) else f"in {answer}"
+    if takes == "job" and not has_preposition and not _SHAPE["activity"].match(answer):
+        return f"as {answer}" if re.match(r"an? \w+$", answer) else answer
     if takes == "manner":
         return answer if has_preposition else ""
     if takes == "activity":

@@ -63,10 +63,13 @@ def _answer_as_prose(answer: str, heard: Heard, language: Language, asked: Quest
     is_refusal = not heard.told and not {"skip", "forgot"}.isdisjoint(heard.asides)
     verdict = "" if is_refusal or not heard.verdict else wording.yes if heard.verdict == "yes" else wording.no
     if not answer:
-        return "" if denials(heard.told) else closed(verdict, language)
+        # A yes that opens a story about something else may be only a way of starting to speak.
+        is_doubtful = bool(heard.told) and heard.verdict == "yes"
+        return "" if is_doubtful or denials(heard.told) else closed(verdict, language)
     if denials(answer):
         return closed(f"我{answer}" if answer.startswith("没") else answer, language)
-    if verdict and heard.verdict == "no":
+    # "No, not until we married in 1980" must not be written down as never.
+    if verdict and heard.verdict == "no" and weigh(answer).slots.get(asked.subject, 0) < STRONG:
         return closed(verdict, language) + (" " if language == "en" else "") + closed(answer, language)
     topic = wording.topic or TOPICS.get(asked.subject, {}).get(language, "")
     return framed(answer.strip(), language, topic, wording.frame, entry.takes if entry else "name")

@@ -89,3 +89,9 @@ def test_a_title_comes_from_what_is_affirmed():
     assert title_for("childhood", ["我在胡同里长大。"], "zh") == "胡同里的童年"
     assert title_for("career", ["I worked at the cotton mill."], "en") == "The Years at the Cotton Mill"
     assert title_for("education", ["I never went to college."], "en") == "Learning My Way"
+
+
+def test_a_loose_yes_or_no_invents_nothing():
+    assert written("family.partner.married", "好") == []
+    [draft] = written("family.partner.married", "没有，我们是八零年才结的婚")
+    assert draft.text == "我们是八零年才结的婚。"
