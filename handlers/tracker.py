@@ -67,7 +67,7 @@ class Tracker:
 
     async def _check(self) -> None:
         for lane in self._worker.lanes.values():
-            lane.wake.set()
+            lane.look()
             await self._end_late_work(lane)
             await self._stop_lost_work(lane)
         await self._release_where(self._is_forgotten, "its reply was lost", counts_as_try=False)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 import anyio
-from anyio.abc import TaskGroup
+from cachetools import LRUCache
 from msgspec import Struct
 
 from domain.aggregate import Aggregate, claim
@@ -24,14 +24,13 @@ from store.log import Log
 from store.writer import News
 
 PAUSE_SECONDS = 0.5
-STARTED_AT_ONCE = 16  # jobs that all start together stay in step, and then each waits for all the others at every step
+
 
 logger = logging.getLogger(__name__)
 
 
 class Held(Struct):
     scope: anyio.CancelScope
-    decided: asyncio.Event  # whether the claim was won
     attempt: int | None = None  # None while it is being claimed
     latest: Aggregate | None = None  # as last heard, which may be before the claim's own reply is
 
@@ -47,7 +46,16 @@ class Lane:
     def __init__(self, kind: WorkKind[Any]) -> None:
         self.kind = kind
         self.held: dict[str, Held] = {}
+        self.has_queue = True  # whether the view may list jobs that we have not taken
         self.wake = asyncio.Event()
+
+    @property
+    def room(self) -> int:
+        return self.kind.limit - len(self.held)
+
+    def look(self) -> None:
+        self.has_queue = True
+        self.wake.set()
 
 
 class Worker:
@@ -55,12 +63,16 @@ class Worker:
         self.node = f"node_{secrets.token_hex(4)}"
         self.lanes = {kind.name: Lane(kind) for kind in kinds}
         self._log = log
+        self._awaited: LRUCache[str, Lane] = LRUCache(10_000)  # streams whose end lets another job start
 
     async def run(self) -> None:
-        with self._log.listening(self._on_news):
-            async with anyio.create_task_group() as group:
+        heard: asyncio.Queue[News] = asyncio.Queue()
+        async with anyio.create_task_group() as self._group:
+            with self._log.listening(heard.put_nowait):
                 for lane in self.lanes.values():
-                    group.start_soon(repeat, partial(self._dispatch, lane, group))
+                    self._group.start_soon(repeat, partial(self._dispatch, lane))
+                while True:
+                    self._on_news(await heard.get())
 
     def _on_news(self, news: News) -> None:
         for stream, state in news.states.items():
@@ -68,35 +80,43 @@ class Worker:
                 if held := lane.held.get(stream):
                     held.latest = state
                     held.stop_if_lost(name)
-            for job in state.jobs():
-                taken = state.claims.get(job.kind)
-                if job.kind not in self.lanes or job.waiting or (taken and taken.node):
-                    continue
-                wake = self.lanes[job.kind].wake
-                if (due := max(job.not_before, taken.not_before if taken else "")) > state.updated_at:
-                    asyncio.get_running_loop().call_later(seconds_between(state.updated_at, due), wake.set)
-                else:
-                    wake.set()
+            self._offer(state)
+            if stream in self._awaited and not any(state.jobs()):
+                self._awaited.pop(stream).look()
         if any(record.stream not in news.states for record in news.records):  # another process's, and unknown here
             for lane in self.lanes.values():
-                lane.wake.set()
+                lane.look()
 
-    async def _dispatch(self, lane: Lane, group: TaskGroup) -> None:
+    def _offer(self, state: Aggregate) -> None:
+        """A job with none ahead of it starts at once. Any other takes its place in the view's order."""
+        for job in state.jobs():
+            lane, taken = self.lanes.get(job.kind), state.claims.get(job.kind)
+            if lane is None or job.waiting or (taken and taken.node) or state.id in lane.held:
+                continue
+            if job.after:
+                self._awaited[job.after] = lane
+            if (due := max(job.not_before, taken.not_before if taken else "")) > state.updated_at:
+                asyncio.get_running_loop().call_later(seconds_between(clock.now(), due), lane.look)
+            elif lane.has_queue or lane.room < 2 or job.after:
+                lane.look()
+            else:
+                self._start(lane, state.id)
+
+    async def _dispatch(self, lane: Lane) -> None:
         await lane.wake.wait()
         lane.wake.clear()
-        if len(lane.held) >= lane.kind.limit:
+        if not lane.room:
             return
-        rows = await self._log.read(work.ready, lane.kind.name, clock.now(), STARTED_AT_ONCE)
-        claims = []
+        wanted = lane.room + sum(held.attempt is None for held in lane.held.values())
+        rows = await self._log.read(work.ready, lane.kind.name, clock.now(), wanted)
         for row in rows:
-            if row.stream not in lane.held and len(lane.held) < lane.kind.limit:
-                lane.held[row.stream] = held = Held(anyio.CancelScope(), asyncio.Event())
-                claims.append(held.decided)
-                group.start_soon(self._attempt, lane, row.stream)
-        for decided in claims:
-            await decided.wait()
-        if claims and len(rows) == STARTED_AT_ONCE:
-            lane.wake.set()
+            if lane.room and row.stream not in lane.held:
+                self._start(lane, row.stream)
+        lane.has_queue = len(rows) == wanted or not lane.room or lane.wake.is_set()
+
+    def _start(self, lane: Lane, stream: str) -> None:
+        lane.held[stream] = Held(anyio.CancelScope())
+        self._group.start_soon(self._attempt, lane, stream)
 
     async def _attempt(self, lane: Lane, stream: str) -> None:
         held, name = lane.held[stream], lane.kind.name
@@ -105,7 +125,6 @@ class Worker:
                 state = await act_on(self._log, stream, lambda tx, s: tx.append(s, claim(s, name, self.node, tx.now)))
                 attempt = Attempt(self._log, name, state)
                 held.attempt = attempt.number
-                held.decided.set()
                 held.stop_if_lost(name)
                 await self._perform(lane.kind, attempt)
         except StaleAttempt:
@@ -116,8 +135,10 @@ class Worker:
             await anyio.sleep(PAUSE_SECONDS)  # the tracker frees the claim, if there is one
         finally:
             del lane.held[stream]
-            held.decided.set()
-            lane.wake.set()
+            if lane.has_queue:
+                lane.wake.set()
+        if held.latest:
+            self._offer(held.latest)  # its next job may have come while this one was winding up
 
     async def _perform(self, kind: WorkKind[Any], attempt: Attempt[Any]) -> None:
         spent = seconds_between(attempt.state.claims[kind.name].first_at, clock.now())
