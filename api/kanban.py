@@ -148,7 +148,14 @@ async def agents(request: ApiRequest, limit: Limit = MAX_PAGE, offset: Offset = 
     roster = list(services.board.roster.agents.values())
     for agent in roster[offset : offset + limit]:
         link, counts = services.links.get(agent.name), await services.log.read(cards.counts, agent.name)
-        state: tuple[bool, str | None] = (link.is_up, link.problem) if link else (False, None)
+        state: tuple[bool, str | None] = (
+            (
+                link.is_up,
+                link.problem or "; ".join(f"{room}: {why}" for room, why in link.room_problems.items()) or None,
+            )
+            if link
+            else (False, None)
+        )
         figures = (counts["ready"], counts["running"], counts["blocked"])
         shown.append(ShownAgent(agent.name, agent.description, agent.external, agent.jid, *state, *figures))
     return page_of(shown, len(roster))

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from handlers.outside.xmpp import Link
 from msgspec import Struct
 
 from handlers.accounts.identity import Identities
 from handlers.accounts.logins import Logins
 from handlers.kanban.board import Board
+from handlers.outside.xmpp import Link
 from handlers.skills.library import SkillLibrary
 from handlers.tracker import Tracker
 from store.log import Log

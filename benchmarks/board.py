@@ -6,8 +6,6 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from tests.support.prosody import Prosody
-
 from benchmarks.load import heading, milliseconds, row
 from domain.card import OWNER
 from handlers.kanban.board import Board, Change
@@ -18,6 +16,7 @@ from tests.support.commands import commit
 from tests.support.model import ScriptedModel
 from tests.support.postgres import Postgres
 from tests.support.programs import eventually
+from tests.support.prosody import Prosody
 from tests.support.server import Ibbot
 
 ASSIGNMENTS = 100

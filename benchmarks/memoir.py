@@ -53,8 +53,9 @@ async def measure(ibbot: Ibbot, everyone: list[str]) -> list[str]:
     sockets = [await opened(address) for address in everyone]
     waits = [wait for each in await asyncio.gather(*map(narrate, sockets[:NARRATORS])) for wait in each]
     memory = peak_megabytes(ibbot.process.pid)
-    await sockets[0].send('{"type": "end_conversation"}')  # its confirmation says that the writer has caught up
-    await sockets[0].recv()
+    for socket in sockets[:NARRATORS]:
+        await socket.send('{"type": "end_conversation"}')  # its confirmation says that the writer has caught up
+        await socket.recv()
     costs = [await wait_for_reply(sockets[-1], number) for number in range(LONG + 25)]
     early, late = median(costs[25:75]), median(costs[-50:])
     await asyncio.gather(*(socket.close() for socket in sockets))

@@ -86,10 +86,10 @@ class ModelWriter:
         ]
         answer, calls = await ask_for(self._model, "memoir", messages, Passages)
         polished = [_draft(passage) for passage in answer.passages[:MAX_PASSAGES]]
-        is_faithful = all(draft.text and not inventions(draft.text, text) for draft in polished)
-        if not (is_faithful and source.style == "polished" and len(text) <= POLISHED_CHARACTERS):
+        may_be_polished = source.style == "polished" and len(text) <= POLISHED_CHARACTERS
+        if not (may_be_polished and all(_is_faithful(draft.text, text) for draft in polished)):
             polished = _in_their_own_words(polished, source)
-        return [_with_true_snippet(draft, text) for draft in polished], calls
+        return [_with_true_snippet(draft, text[:POLISHED_CHARACTERS]) for draft in polished], calls
 
     async def title(self, stage: Stage, passages: Sequence[str], language: Language) -> tuple[str | None, Calls]:
         told = "\n\n".join(abridged(passage, 400) for passage in passages)
@@ -116,20 +116,21 @@ def _in_their_own_words(polished: list[Draft], source: Source) -> list[Draft]:
     for sentence in _SENTENCE.findall(source.said.text):
         pairs = _pairs(sentence)
         shares[max(range(len(polished)), key=lambda i: len(pairs & likenesses[i]))] += sentence
-    return [
-        replace(
-            draft,
-            text=as_prose(share.strip(), source.language, Subject(draft.stage, draft.slot) if draft.slot else None),
-        )
-        for draft, share in zip(polished, shares, strict=True)
-        if share.strip()
+    subjects = [Subject(draft.stage, draft.slot) if draft.slot else None for draft in polished]
+    texts = [
+        share.strip() and as_prose(share.strip(), source.language, s) for share, s in zip(shares, subjects, strict=True)
     ]
+    return [replace(draft, text=text) for draft, text in zip(polished, texts, strict=True) if text]
 
 
 def _with_true_snippet(draft: Draft, said: str) -> Draft:
     """The interviewer is told the snippets, and would repeat an invention back to the narrator."""
-    is_true = draft.snippet.strip() and not inventions(draft.snippet, said)
+    is_true = _is_faithful(draft.snippet.strip(), said)
     return replace(draft, snippet=snippet_of(draft.snippet if is_true else draft.text))
+
+
+def _is_faithful(text: str, said: str) -> bool:
+    return 0 < len(text) <= 2 * POLISHED_CHARACTERS and not inventions(text, said)
 
 
 def _pairs(text: str) -> set[str]:

@@ -6,11 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import anyio
-from handlers.outside.xmpp import Link, LinkDown
 
 from domain.errors import Refusal
 from handlers.outside.errors import ToolFailed
 from handlers.outside.shell import Sandbox
+from handlers.outside.xmpp import Link, LinkDown
 from handlers.prompts import prompt
 from handlers.tools.steering import ReportProgress
 from handlers.tools.tool import declaration

@@ -9,6 +9,10 @@ from scripts.settings import Settings, load_settings
 ROOT = Path(__file__).parents[2]
 NAMES = {field.upper() for field in Settings.__struct_fields__}
 BAD_VALUES = {
+    "IBBOT_SHELL": "yes",
+    "IBBOT_SMTP_URL": "mail.example.com",
+    "IBBOT_MAIL_FROM": "nobody",
+    "IBBOT_HTTP_ALLOW": "*",
     "TASK_DIR": __file__,
     "USER_PREFS_DIR": f"{__file__}/below",
     "SKILLS_DIR": "~nobody-at-all/skills",
