@@ -169,6 +169,17 @@ _CATALOGUE: dict[str, tuple[str, str]] = {
         "这个 Idempotency-Key 已用于另一个请求",
         "This Idempotency-Key was used for a different request",
     ),
+    "stream_not_found": ("日志里没有这个 ID，或者它已被删除", "The log has no such id, or it was erased"),
+    "stream_is_private": (
+        "回忆录、对话和账号的内容不对审计开放",
+        "Memoirs, conversations and accounts are closed to audit",
+    ),
+    "no_such_version": (
+        "没有那时的状态：它始于 {began}，最新版本是 {latest}",
+        "It had no state then: it began at {began}, and its latest version is {latest}",
+    ),
+    "nothing_to_erase": ("{id} 不是任务或卡片，或者已被删除", "{id} is no task or card, or is erased already"),
+    "cancelled_by_import": ("从备份恢复时已取消", "Cancelled when the log was imported from a backup"),
     # Access
     "missing_token": ("请提供访问令牌：Authorization: Bearer …", "Send a token: Authorization: Bearer …"),
     "invalid_token": ("令牌无效或已过期", "The token is not valid, or has expired"),

@@ -4,7 +4,7 @@ import secrets
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, ClassVar, Generic, TypeVar
 
 from domain.errors import Unavailable
@@ -47,6 +47,14 @@ class Database(ABC):
     @abstractmethod
     def watch(self, on_commit: Callable[[], None], stopping: threading.Event) -> None:
         """Until stopped, calls back when another process may have committed."""
+
+    @abstractmethod
+    def maintenance(self) -> AbstractContextManager[None]:
+        """Rebuilds, erasures, exports and imports take turns. Commands do not wait for it."""
+
+    @abstractmethod
+    def scrub(self, full_text: Sequence[Table[Any]]) -> None:
+        """Gets rid of what deleted rows have left behind."""
 
     @abstractmethod
     def disconnect(self) -> None:

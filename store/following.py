@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from domain.erasure import StreamsErased
+from domain.events import Event
 from store.database import Database
 from store.storage import CHECKPOINTS, PAGE, Checkpoint, Storage
 from store.views import Projector, View
@@ -15,7 +17,8 @@ def follow(storage: Storage, view: View[Any]) -> int:
         return start
     projector, reached = project_page(storage, view, start, stop)
     with db.locked():
-        if checkpoint_of(db, view) != start:
+        was_erasure = storage.page(stop, topics=[StreamsErased.topic()], limit=1)  # and what we read may be gone
+        if was_erasure or checkpoint_of(db, view) != start:
             return start
         projector.write(db)
         db.change(CHECKPOINTS, [Checkpoint(view.name, reached)])
@@ -24,7 +27,7 @@ def follow(storage: Storage, view: View[Any]) -> int:
 
 def project_page(storage: Storage, view: View[Any], after: int, stop: int) -> tuple[Projector, int]:
     projector = Projector([view])
-    records = storage.page(after, stop, [kind.topic() for kind in view.event_folds])
+    records = storage.page(after, stop, [kind.topic() for kind in view.folds if issubclass(kind, Event)])
     for record in records:
         projector.add_event(record)
     return projector, records[-1].position if len(records) == PAGE else stop

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import anyio
+from prometheus_client import Counter, Histogram
 
 from domain.errors import Unavailable
 from domain.events import Cause, Record
@@ -27,6 +28,9 @@ P = ParamSpec("P")
 MAX_WAITING = 2000
 MAX_BATCH = 256
 READERS = 3
+
+COMMANDS = Counter("ibbot_commands", "Commands that the writer has taken")
+BATCH_SIZE = Histogram("ibbot_batch_size", "Commands in one commit", buckets=(1, 2, 4, 8, 16, 32, 64, 128, 256))
 
 logger = logging.getLogger(__name__)
 
@@ -120,6 +124,8 @@ class Log:
             while len(taken) < MAX_BATCH and not self._queue.empty():
                 taken.append(self._queue.get())
             if entries := [entry for entry in taken if entry]:
+                COMMANDS.inc(len(entries))
+                BATCH_SIZE.observe(len(entries))
                 self._writer.commit([command for command, _ in entries])
             else:
                 self._catch_up()

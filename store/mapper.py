@@ -10,6 +10,7 @@ from msgspec.structs import asdict, fields
 
 from domain.aggregate import Aggregate
 from domain.events import Blank, Event, Record
+from store.chain import Link
 from store.recorder import Row
 
 D = TypeVar("D")
@@ -67,6 +68,11 @@ class RecordMapper(Mapper[str]):
 
     def to_domain_event(self, stored: StoredEvent) -> Record:  # type: ignore[override]
         return self.to_record((0, str(stored.originator_id), stored.originator_version, stored.topic, stored.state))
+
+    def from_link(self, link: Link) -> Record:
+        return self.to_record(
+            (link.notification_id, link.originator_id, link.originator_version, link.topic, link.state)
+        )
 
     def to_record(self, row: Row) -> Record:
         position, stream, version, topic, state = row

@@ -133,6 +133,21 @@ class PostgresDatabase(PostgresDatastore, Database):
             on_commit()
             stopping.wait(WATCH_SECONDS / 2)
 
+    @contextmanager
+    def maintenance(self) -> Iterator[None]:
+        with self._session():
+            holder = self._connect()  # of its own, since the lock lasts as long as the connection
+        with holder:
+            holder.execute(f"SET lock_timeout = 0; SELECT pg_advisory_lock({WRITE_LOCK + 1})", prepare=False)
+            yield
+
+    def scrub(self, full_text: Sequence[Table[Any]]) -> None:
+        with self._session() as session:
+            for name in self.table_names():
+                session.cursor.execute(
+                    f'VACUUM (ANALYZE, INDEX_CLEANUP ON) "{name}"', prepare=False
+                )  # statistics hold samples
+
     def disconnect(self) -> None:
         for session in self._sessions.drain():
             session.connection.close()

@@ -1,4 +1,7 @@
-"""Rebuilding views while the server runs: fill shadow tables, catch up, and swap under the lock."""
+"""Rebuilding views while the server runs: fill shadow tables, catch up, and swap under the lock.
+
+The caller holds `Database.maintenance`, so that nothing is erased meanwhile.
+"""
 
 import secrets
 from collections.abc import Callable, Sequence
@@ -6,7 +9,6 @@ from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar
 
 from domain.aggregate import Aggregate
-from domain.erasure import StreamsErased
 from store.database import Database
 from store.following import checkpoint_of, project_page
 from store.storage import CHECKPOINTS, VERSIONS, Checkpoint, Storage, Version
@@ -26,10 +28,6 @@ Progress = Callable[[int, int], None]  # events done, events in all
 class Difference(NamedTuple):
     view: str
     key: str | int
-
-
-class Overtaken(Exception):
-    """Something was erased meanwhile, and the shadows may hold it."""
 
 
 class Rebuild:
@@ -117,8 +115,6 @@ class Rebuild:
     def _follow(self, stop: int) -> None:
         """Projects the events from where the shadows stand up to `stop`."""
         records = self._storage.page(self._position, stop, limit=stop - self._position)
-        if any(isinstance(record.event, StreamsErased) for record in records):
-            raise Overtaken
         mapper = self._storage.mapper
         for _, history in self._storage.histories(list({record.stream for record in records})):
             known = list(takewhile(lambda record: record.position <= stop, history))
@@ -148,19 +144,16 @@ def check(
 def _with_shadows(
     storage: Storage, views: Sequence[View[Any]], progress: Progress, finish: Callable[[Rebuild], T]
 ) -> T:
-    while True:
-        try:
-            _drop_leftovers(storage.db)
-            work = Rebuild(storage, views)
-            work.fill(progress)
-            return finish(work)
-        except Overtaken:
-            continue
-        finally:
-            _drop_leftovers(storage.db)
+    try:
+        drop_leftovers(storage.db)
+        work = Rebuild(storage, views)
+        work.fill(progress)
+        return finish(work)
+    finally:
+        drop_leftovers(storage.db)
 
 
-def _drop_leftovers(db: Database) -> None:
+def drop_leftovers(db: Database) -> None:
     for name in sorted(db.table_names()):  # a full-text table before those that it owns
         if name.startswith((SHADOW, TRASH)):
             with db.locked():

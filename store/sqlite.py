@@ -28,6 +28,7 @@ _PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",
     "fullfsync = ON",  # on macOS a plain fsync leaves the data in the drive's cache
+    "secure_delete = OFF",  # `scrub` does that once; some builds would do it at every delete, under the lock
     "cache_size = -16000",
     "wal_autocheckpoint = 4000",
     "journal_size_limit = 67108864",
@@ -91,6 +92,22 @@ class SqliteDatabase(SQLiteDatastore, Database):
         while not stopping.wait(WATCH_SECONDS):
             on_commit()
 
+    @contextmanager
+    def maintenance(self) -> Iterator[None]:
+        with os.fdopen(os.open(f"{self.path}-maintenance", os.O_CREAT | os.O_RDWR, 0o600)) as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def scrub(self, full_text: Sequence[Table[Any]]) -> None:
+        with self._turn():  # the server's writer waits here, however long it takes, and does not time out
+            for table in full_text:
+                self._run(
+                    f"INSERT INTO {table.name} ({table.name}) VALUES ('optimize')"
+                )  # deleted terms stay until then
+            self._run("VACUUM")
+            if self._run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+                raise Unavailable("database_unavailable") from OSError("a reader kept the WAL in use: run this again")
+
     def disconnect(self) -> None:
         for connection in self._connections.drain():
             connection.close()
@@ -105,14 +122,19 @@ class SqliteDatabase(SQLiteDatastore, Database):
         yield SQLiteCursor(cursor)
 
     def _lock(self, then: str) -> list[Any]:
-        # SQLite's lock has no queue, so a busy server would starve an admin command. Whoever holds this goes next.
+        with self._turn():
+            self._run("BEGIN IMMEDIATE")
+        return self._run(then)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """SQLite's lock has no queue, so a busy server would starve an admin command. Whoever holds this goes next."""
         turnstile = self._turnstiles.get()
         fcntl.flock(turnstile, fcntl.LOCK_EX)
         try:
-            self._run("BEGIN IMMEDIATE")
+            yield
         finally:
             fcntl.flock(turnstile, fcntl.LOCK_UN)
-        return self._run(then)
 
     def _begin_snapshot(self) -> None:
         self._run("BEGIN")

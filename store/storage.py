@@ -21,6 +21,7 @@ from store.tables import Table
 from store.views import KEYS, View
 
 FORMAT = 1
+IMPORTING = 0  # in place of the format, until an import is whole
 PAGE = 1000
 
 
@@ -47,7 +48,7 @@ class Schema(Struct, frozen=True):
 
 
 class Storage:
-    def __init__(self, location: Path | str, schema: Schema, *, create: bool = False) -> None:
+    def __init__(self, location: Path | str, schema: Schema, *, create: bool = False, importing: bool = False) -> None:
         """Opens an SQLite file, or a PostgreSQL URL."""
         self.recorder = _recorder(location, create)
         self.db = self.recorder.db
@@ -56,7 +57,7 @@ class Storage:
         self._event_store = EventStore(self.mapper, self.recorder)
         self._repository = Repository(self._event_store)
         try:
-            self._check_format(create)
+            self._check_format(create, importing)
         except BaseException:
             self.db.disconnect()
             raise
@@ -81,16 +82,35 @@ class Storage:
     def page(self, after: int, stop: int | None = None, topics: Sequence[str] = (), limit: int = PAGE) -> list[Record]:
         return [self.mapper.to_record(row) for row in self.recorder.rows_after(after, limit, stop, topics)]
 
+    def scan(self, topics: Sequence[str], after: int = 0) -> Iterator[Record]:
+        while records := self.page(after, topics=topics):
+            yield from records
+            after = records[-1].position
+
+    def first_positions(self, streams: list[str]) -> list[int]:
+        where = f"{self.db.among('originator_id')} AND originator_version = 1"
+        return [
+            position
+            for (position,) in self.db.query(f"SELECT notification_id FROM stored_events WHERE {where}", streams)
+        ]
+
+    def is_being_imported(self) -> bool:
+        return VERSIONS.get(self.db, "log") == Version("log", IMPORTING)
+
     def stale_views(self) -> list[View[Any]]:
         built = {row.name: row.version for row in VERSIONS.select(self.db)}
         tables = self.db.table_names()
         return [view for view in self.views if built.get(view.name) != view.version or view.name not in tables]
 
-    def _check_format(self, create: bool) -> None:
+    def _check_format(self, create: bool, importing: bool) -> None:
         if VERSIONS.name not in self.db.table_names():
             if not create:
                 raise UnreadableLog(f"there is no ibbot database at {self.db.label}")
             self._create_tables()
+        if self.is_being_imported():
+            if importing:
+                return
+            raise UnreadableLog(f"an import into {self.db.label} has not finished: wait for it, or run it again")
         stored = VERSIONS.get(self.db, "log")
         if stored is None or stored.version != FORMAT:
             found = f"format {stored.version}" if stored else "an unknown format"

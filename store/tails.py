@@ -43,6 +43,10 @@ class Tail:
             self._heard += records
         self._wake.set()
 
+    def nudge(self) -> None:
+        self.was_nudged = True
+        self._wake.set()
+
     def take_nudge(self) -> bool:
         was_nudged, self.was_nudged = self.was_nudged, False
         return was_nudged
@@ -103,12 +107,14 @@ class Tails:
             return
         for tail in self._by_stream.get(None, ()):
             tail.hear(news.records)
+        for stream in news.erased:
+            for tail in (*self._by_stream.get(stream, ()), *self._nudged_by.get(stream, ())):
+                tail.nudge()
         for record in news.records:
             for tail in self._by_stream.get(record.stream, ()):
                 tail.hear([record])
             for tail in self._nudged_by.get(record.stream, ()):
-                tail.was_nudged = True
-                tail.hear()
+                tail.nudge()
 
     def close(self) -> None:
         """An open response would hold up the server's stopping."""

@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct
 
 from domain.aggregate import Aggregate
-from domain.events import Event, Record
+from domain.events import Blank, Event, Record
 from store.database import Database
 from store.tables import Index, R, Table
 
@@ -27,18 +27,17 @@ class View(Table[R], Generic[R]):
     def __init__(self, name: str, row: type[R], *indexes: Index, version: int) -> None:
         super().__init__(name, row, *indexes)
         self.version = version
-        self.state_folds: dict[type[Aggregate], Callable[[Any], Iterable[R]]] = {}
-        self.event_folds: dict[type[Event], Callable[[Record, Any], Iterable[R]]] = {}
+        self.folds: dict[type[Aggregate | Event], Callable[..., Iterable[R]]] = {}
 
     def from_state(self, kind: type[A]) -> Callable[[Callable[[A], Iterable[R]]], Callable[[A], Iterable[R]]]:
         """Declares the rows that stand for an aggregate. One that a later state does not give is removed."""
-        return lambda fold: self.state_folds.setdefault(kind, fold)
+        return lambda fold: self.folds.setdefault(kind, fold)
 
     def from_event(
         self, kind: type[E]
     ) -> Callable[[Callable[[Record, E], Iterable[R]]], Callable[[Record, E], Iterable[R]]]:
         """Declares the rows that an event adds. A later one with the same key replaces it."""
-        return lambda fold: self.event_folds.setdefault(kind, fold)
+        return lambda fold: self.folds.setdefault(kind, fold)
 
 
 class Count(Struct, gc=False):
@@ -72,11 +71,7 @@ class Projector:
 
     def __init__(self, views: Sequence[View[Any]]) -> None:
         self._views = views
-        self._state_folds: dict[type[Aggregate], list[tuple[View[Any], Callable[[Any], Iterable[Any]]]]] = {}
-        self._event_folds = defaultdict(list)
-        for view in views:
-            for kind, fold in view.event_folds.items():
-                self._event_folds[kind].append((view, fold))
+        self._folds: dict[type, list[tuple[View[Any], Callable[..., Iterable[Any]]]]] = {}
         self.discard()
 
     def discard(self) -> None:
@@ -85,7 +80,7 @@ class Projector:
         self._counts: dict[View[Any], Counter[str]] = defaultdict(Counter)
 
     def add_event(self, record: Record) -> None:
-        for view, fold in self._event_folds.get(type(record.event), ()):
+        for view, fold in self._folds_of(type(record.event)):
             for row in fold(record, record.event):
                 self._put[view][getattr(row, view.key)] = row
 
@@ -108,6 +103,17 @@ class Projector:
             if gone:
                 self._removed[view].update(gone)
 
+    def take_out(self, state: Aggregate, records: Iterable[Record]) -> None:
+        """Removes all that one stream gave."""
+        given = [(view, fold(state)) for view, fold in self._folds_of(type(state))]
+        given += [(view, fold(r, r.event)) for r in records for view, fold in self._folds_of(type(r.event))]
+        for view, rows in given:
+            for row in rows:
+                if view.on_conflict == "add":
+                    self._counts[view][row.name] -= row.count
+                else:
+                    self._removed[view].add(getattr(row, view.key))
+
     def write(self, db: Database, into: Mapping[View[Any], Table[Any]] | None = None) -> None:
         for view, counts in self._counts.items():
             self._put[view] = {name: Count(name, count) for name, count in counts.items() if count}
@@ -117,12 +123,12 @@ class Projector:
                 db.change(into[view] if into else view, list(put.values()), list(removed.difference(put)))
         self.discard()
 
-    def _folds_of(self, kind: type[Aggregate]) -> list[tuple[View[Any], Callable[[Any], Iterable[Any]]]]:
-        if kind not in self._state_folds:
-            self._state_folds[kind] = [
+    def _folds_of(self, kind: type) -> list[tuple[View[Any], Callable[..., Iterable[Any]]]]:
+        if kind not in self._folds:
+            self._folds[kind] = [
                 (view, fold)
                 for view in self._views
-                for base, fold in view.state_folds.items()
-                if issubclass(kind, base)
+                for base, fold in view.folds.items()
+                if issubclass(kind, base) and kind is not Blank
             ]
-        return self._state_folds[kind]
+        return self._folds[kind]

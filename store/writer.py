@@ -39,6 +39,7 @@ class News(Struct):
 
     records: list[Record] = []
     states: dict[str, Aggregate] = {}  # of the streams that changed, where known
+    erased: set[str] = set()
 
 
 class Writer:
@@ -159,6 +160,8 @@ class Writer:
         self._news.records.append(record)
         self._news.states.pop(record.stream, None)
         self._latest = record.at
+        if isinstance(record.event, StreamsErased):
+            self._news.erased.update(record.event.streams)
         if isinstance(record.event, StreamsErased | Blank):
             self._cache.clear()
         elif state := self._cache.states.get(record.stream):

@@ -5,6 +5,7 @@ from contextlib import suppress
 import pytest
 from msgspec.structs import replace
 
+from benchmarks import big_log
 from domain.aggregate import Aggregate, claim
 from domain.errors import Refusal
 from domain.preferences import Preference, note
@@ -53,6 +54,8 @@ def random_command(chance, streams):
     return chance.choice(
         [
             *[advance] * 8,
+            big_log.card,
+            big_log.sitting,
             lambda tx: streams.append(tasks.submit(tx, ADMIN, user, "做个网站", s_id).id),
             lambda tx: streams.append(tasks.execute(tx, ADMIN, user, "do it", ("a",)[:number], s_id).id),
             lambda tx: tasks.cancel(tx, ADMIN, stream, None),
