@@ -4,7 +4,7 @@ from litestar import Litestar
 from litestar.config.cors import CORSConfig
 from litestar.datastructures import State
 
-from api import auth, book, chapters, conversations, events, files, kanban, preferences, status, tasks
+from api import audit, auth, book, chapters, conversations, events, files, kanban, preferences, status, tasks
 from api.description import describe, openapi_config
 from api.direct import direct
 from api.errors import error_response
@@ -18,7 +18,7 @@ def create_app(services: Services) -> Litestar:
     origins = list(services.options.cors_origins)
     routes = [
         route
-        for module in (tasks, preferences, status, auth, files, events, kanban, conversations, chapters, book)
+        for module in (tasks, preferences, status, auth, files, events, kanban, conversations, chapters, book, audit)
         for route in module.ROUTES
     ]
     return Litestar(

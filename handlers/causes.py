@@ -1,6 +1,8 @@
 """Who the log says acted."""
 
 import random
+import time
+from contextvars import ContextVar
 
 from domain.aggregate import Aggregate
 from domain.events import Cause, Record
@@ -9,10 +11,14 @@ SYSTEM = "system"
 OPERATOR = "operator"  # someone at the server's command line
 ANONYMOUS = "anonymous"  # someone not yet logged in
 
+CORRELATION_ID: ContextVar[str | None] = ContextVar("correlation_id", default=None)  # for the server's own log
+
 
 def new_action(actor: str) -> Cause:
     """Something that a person or their program began: the start of a chain of causes."""
-    return Cause(actor, f"c_{random.getrandbits(64):016x}")
+    correlation_id = f"c_{time.time_ns() // 10**6:011x}{random.getrandbits(40):010x}"  # in order, for its index's sake
+    CORRELATION_ID.set(correlation_id)
+    return Cause(actor, correlation_id)
 
 
 def following(state: Aggregate) -> Cause:

@@ -3,7 +3,9 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -16,6 +18,7 @@ from domain.errors import OUTAGES
 from domain.moments import seconds_between
 from domain.work import StaleAttempt
 from handlers.attempt import Attempt, WorkKind
+from handlers.causes import CORRELATION_ID
 from handlers.claims import act_on, release, time_out
 from handlers.loops import repeat
 from projections import work
@@ -75,6 +78,10 @@ class Worker:
                     self._on_news(await heard.get())
 
     def _on_news(self, news: News) -> None:
+        for stream in news.erased:
+            for lane in self.lanes.values():
+                if held := lane.held.get(stream):
+                    held.scope.cancel()
         for stream, state in news.states.items():
             for name, lane in self.lanes.items():
                 if held := lane.held.get(stream):
@@ -126,7 +133,8 @@ class Worker:
                 attempt = Attempt(self._log, name, state)
                 held.attempt = attempt.number
                 held.stop_if_lost(name)
-                await self._perform(lane.kind, attempt)
+                with _logged(attempt):
+                    await self._perform(lane.kind, attempt)
         except StaleAttempt:
             pass
         except Exception as error:
@@ -154,3 +162,13 @@ class Worker:
         else:
             if deadline.cancelled_caught:
                 await attempt.commit(partial(time_out, kind=kind))
+
+
+@contextmanager
+def _logged(attempt: Attempt[Any]) -> Iterator[None]:
+    CORRELATION_ID.set(attempt.state.correlation_id)
+    about, started = {"stream": attempt.state.id, "kind": attempt.kind, "attempt": attempt.number}, time.monotonic()
+    try:
+        yield
+    finally:
+        logger.info("attempt ended", extra=about | {"milliseconds": round(1000 * (time.monotonic() - started))})

@@ -25,6 +25,7 @@ class Details(Struct):
     created_at: Moment
     updated_at: Moment
     position: int
+    stream: str
 
 
 class Entry(Struct, gc=False):
@@ -63,7 +64,7 @@ HISTORY = View("preference_history", HistoryLine, Index("user_id, position, plac
 @DETAILS.from_state(Preferences)
 def _details(p: Preferences) -> list[Details]:
     created_at = p.known_since or p.created_at
-    return [Details(str(p.owner), p.email, p.address, p.metadata, created_at, p.updated_at, p.position)]
+    return [Details(str(p.owner), p.email, p.address, p.metadata, created_at, p.updated_at, p.position, p.id)]
 
 
 @ENTRIES.from_event(PreferenceNoted)
@@ -101,8 +102,9 @@ def of_users(db: Database, user_ids: list[str]) -> dict[str, UserPreferences]:
     return found
 
 
-def changed_since(db: Database, position: int) -> list[str]:
-    return [user_id for (user_id,) in db.query("SELECT user_id FROM preference_details WHERE position > ?", position)]
+def changed_since(db: Database, position: int) -> dict[str, str]:
+    """Each such user, and their stream."""
+    return dict(db.query("SELECT user_id, stream FROM preference_details WHERE position > ?", position))
 
 
 def profile(db: Database, user_id: str) -> Profile:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from domain.card_events import CardCommented, CardCreated, CardEdited
 from domain.events import Record
-from domain.run import RUN, QuestionAnswered, RunCompleted, RunRequested
+from domain.run import RUN, EffectStarted, QuestionAnswered, RunCompleted, RunRequested
 from domain.task import TaskRequested
 from store.database import Database
 from store.recorder import streams_at
@@ -12,7 +12,7 @@ from store.search import Searchable, SearchView, searchable, share_found
 
 CANDIDATES = 200
 CARD_MATCHES = 5000
-BOARD = "board"
+BOARD, AUDIT = "board", "audit"
 
 SEARCH = SearchView("search", version=1)
 
@@ -23,27 +23,33 @@ def tasks_of(user_id: str | None) -> str:
 
 @SEARCH.from_event(TaskRequested)
 def _request(record: Record, event: TaskRequested) -> Iterable[Searchable]:
-    return searchable(record.position, [tasks_of(record.owner)], event.input)
+    return searchable(record.position, [tasks_of(record.owner), AUDIT], event.input)
 
 
 @SEARCH.from_event(RunRequested)
 def _instruction(record: Record, event: RunRequested) -> Iterable[Searchable]:
     is_part = event.parent and event.purpose == RUN  # of a task or a card, which holds the same words
-    return () if is_part else searchable(record.position, [tasks_of(record.owner)], event.request)
+    return () if is_part else searchable(record.position, [tasks_of(record.owner), AUDIT], event.request)
 
 
 @SEARCH.from_event(QuestionAnswered)
 def _answer(record: Record, event: QuestionAnswered) -> Iterable[Searchable]:
-    return searchable(record.position, [tasks_of(record.owner)], event.answer)
+    return searchable(record.position, [tasks_of(record.owner), AUDIT], event.answer)
 
 
 @SEARCH.from_event(RunCompleted)
 def _result(record: Record, event: RunCompleted) -> Iterable[Searchable]:
-    return searchable(record.position, [tasks_of(record.owner)], event.text)
+    return searchable(record.position, [tasks_of(record.owner), AUDIT], event.text)
+
+
+@SEARCH.from_event(EffectStarted)
+def _effect(record: Record, event: EffectStarted) -> Iterable[Searchable]:
+    told = (" ".join(value) if isinstance(value, list) else str(value) for value in event.details.values())
+    return searchable(record.position, [AUDIT], " ".join(told))
 
 
 def _card(record: Record, event: CardCreated | CardEdited) -> Iterable[Searchable]:
-    return searchable(record.position, [BOARD], f"{event.title}\n{event.body}")
+    return searchable(record.position, [BOARD, AUDIT], f"{event.title}\n{event.body}")
 
 
 SEARCH.from_event(CardCreated)(_card)
@@ -52,7 +58,7 @@ SEARCH.from_event(CardEdited)(_card)
 
 @SEARCH.from_event(CardCommented)
 def _comment(record: Record, event: CardCommented) -> Iterable[Searchable]:
-    return searchable(record.position, [BOARD], event.body)
+    return searchable(record.position, [BOARD, AUDIT], event.body)
 
 
 def best_streams(db: Database, scopes: list[str], query: str) -> list[str]:

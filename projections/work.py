@@ -65,3 +65,7 @@ def claimed(db: Database, kind: str) -> list[WorkRow]:
 
 def begun_before(db: Database, kind: str, moment: Moment) -> list[WorkRow]:
     return WORK.select(db, "WHERE kind = ? AND first_claimed_at > '' AND first_claimed_at <= ?", kind, moment)
+
+
+def counts(db: Database) -> dict[str, int]:
+    return dict(db.query("SELECT kind, count(*) FROM work GROUP BY kind"))

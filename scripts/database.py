@@ -15,6 +15,7 @@ from projections.memoirs import MEMOIRS, PASSAGES
 from projections.preferences import DETAILS, ENTRIES, HISTORY
 from projections.search import SEARCH
 from projections.tasks import RUNS, TASKS
+from projections.threads import THREADS
 from projections.work import WORK
 from scripts.data_folder import DataFolder
 from scripts.problems import Problem
@@ -46,23 +47,29 @@ SCHEMA = Schema(
         RUNS,
         SEARCH,
         TASKS,
+        THREADS,
         WORK,
     ],
 )
 
 
 @contextmanager
-def opened(settings: Settings, *, create: bool = False) -> Iterator[Storage]:
+def opened(
+    settings: Settings, *, create: bool = False, importing: bool = False, with_views: bool = True
+) -> Iterator[Storage]:
     """A view that this version would fill differently is rebuilt first."""
     folder = DataFolder(settings.ibbot_data_dir)
     if create and not settings.ibbot_database_url:
         folder.create()
     try:
-        storage = Storage(settings.ibbot_database_url or folder.database, SCHEMA, create=create)
+        storage = Storage(settings.ibbot_database_url or folder.database, SCHEMA, create=create, importing=importing)
         try:
-            if stale := storage.stale_views():
-                with progress_bar(f"Rebuilding {', '.join(view.name for view in stale)}") as progress:
-                    rebuild(storage, stale, progress)
+            if stale := with_views and storage.stale_views():
+                with (
+                    storage.db.maintenance(),
+                    progress_bar(f"Rebuilding {', '.join(view.name for view in stale)}") as progress,
+                ):
+                    rebuild(storage, storage.stale_views(), progress)  # another node may have done it meanwhile
             yield storage
         finally:
             storage.db.disconnect()

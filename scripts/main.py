@@ -8,6 +8,7 @@ from io import TextIOWrapper
 from scripts.problems import Problem
 
 ROLES = ("user", "member", "service", "agent", "auditor", "admin")
+_MODULES = {"import": "import_", "import-prefs": "import_prefs"}
 
 
 def parser() -> argparse.ArgumentParser:
@@ -60,6 +61,28 @@ def parser() -> argparse.ArgumentParser:
 
     import_prefs = command("import-prefs", "Add Markdown preference files to what is known of their users")
     import_prefs.add_argument("paths", nargs="+", metavar="PATH", help="a file, or a folder of .md files")
+
+    history = command("history", "Show a task's, card's or any other stream's events")
+    history.add_argument("id")
+    history.add_argument("--json", action="store_true", help="whole, and as the audit routes give them")
+    shown = history.add_mutually_exclusive_group()
+    shown.add_argument("--at", metavar="TIME", help="its state at that moment instead; UTC unless a zone is given")
+    shown.add_argument("--trace", action="store_true", help="everything in the same chain of causes")
+
+    command("replay", "Run a task again from its recorded answers, calling nothing").add_argument("id")
+    verify = command("verify", "Check the hash chain, and print its head")
+    verify.add_argument("--head", metavar="HASH", help="a head noted earlier, which must still be in the chain")
+
+    erase = command("erase", "Erase a person, or a task or card, for good")
+    erased = erase.add_mutually_exclusive_group(required=True)
+    erased.add_argument("--user", metavar="ID")
+    erased.add_argument("--stream", metavar="ID")
+    erase.add_argument("--yes", action="store_true", help="without this, only show what would go")
+
+    command("export", "Write the log and the task files to one file; the server may keep running").add_argument("file")
+    restore = command("import", "Read an export into an empty database of either kind")
+    restore.add_argument("file")
+    restore.add_argument("--unfinished", choices=("resume", "cancel"), help="what to do with work that had not ended")
     return root
 
 
@@ -77,7 +100,7 @@ def main() -> None:
     from scripts.settings import load_settings
 
     try:
-        module = import_module(f"scripts.commands.{arguments.command.replace('-', '_')}")
+        module = import_module(f"scripts.commands.{_MODULES.get(arguments.command, arguments.command)}")
         sys.exit(module.run(arguments, load_settings()))
     except (Problem, Refusal, OSError) as problem:
         sys.exit(f"ibbot: {problem}")

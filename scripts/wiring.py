@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from typing import Any
 
 import anyio
@@ -18,6 +19,7 @@ from domain.task import ANALYSIS
 from handlers.accounts.identity import Identities
 from handlers.accounts.logins import Logins
 from handlers.attempt import WorkKind
+from handlers.audit.erasure import remove_workspaces
 from handlers.kanban.board import Board
 from handlers.kanban.office import Office
 from handlers.kanban.roster import Roster
@@ -89,9 +91,11 @@ async def application(
             tracker=tracker,
             started=time.monotonic(),
         )
+        stack.enter_context(log.listening(lambda news: services.logins.forget() if news.erased else None))
+        mirror = PreferenceMirror(log, settings.user_prefs_dir, partial(remove_workspaces, settings.task_dir))
         app = create_app(services)
         async with anyio.create_task_group() as chores:
-            for chore in (PreferenceMirror(log, settings.user_prefs_dir).run, *agents.chores):
+            for chore in (mirror.run, *agents.chores):
                 chores.start_soon(chore)
             chores.start_soon(repeat, log.catch_views_up, FOLLOW_SECONDS)
             async with tracker.running():  # it stops first, while the links that its work needs are still up

@@ -81,8 +81,7 @@ def test_work_that_kills_the_process_is_given_up(serve, model):
     [doomed] = {record.stream for record in ibbot.records() if record.stream.startswith("rtagent")}
     while "run.failed" not in ibbot.topics(doomed):
         if ibbot.process.poll() is not None:
-            with suppress(AssertionError):  # it may die again before it is seen to be up
-                ibbot.start()
+            ibbot.start()
         time.sleep(0.05)
     assert 1 < len(kills) <= MAX_TRIES
     assert "its server stopped" in ibbot.ended(doomed)["error"]

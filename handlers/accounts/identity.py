@@ -41,6 +41,9 @@ class Identities:
         claims |= {"iat": now, "exp": now + ACCESS_SECONDS, "jti": secrets.token_hex(4)}
         return jwt.encode(claims, self._secret_key, ALGORITHM)
 
+    def forget(self) -> None:
+        self._seen.clear()
+
     def last_seen(self, token: str) -> Identity | None:
         """Possibly out of date: good only for a command, which confirms it."""
         identity = self._seen.get(token)

@@ -37,6 +37,11 @@ class Logins:
         self._registration_is_open = registration_is_open
         self._throttle = LoginThrottle()
 
+    def forget(self) -> None:
+        """After an erasure: whose these were can no longer be looked up, so all of them go."""
+        self._identities.forget()
+        self._throttle = LoginThrottle()
+
     async def register(self, phone: str, password: str, nickname: str) -> Tokens:
         if not self._registration_is_open:
             raise Forbidden("registration_closed")

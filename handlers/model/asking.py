@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from domain.text import clipped, one_line
 from domain.usage import Calls
+from handlers.metrics import MODEL_CALLS, count_answer
 from handlers.model.answers import Answer, Message, Model, ModelFailure
 from handlers.model.wire import storable_json
 from handlers.prompts import prompt
@@ -37,6 +38,7 @@ async def ask(
         for is_last_try in (False, True):
             answer = await model.answer(purpose, messages, **options)
             calls += answer.calls
+            count_answer(answer.calls)
             try:
                 return read(answer), calls
             except Malformed as problem:
@@ -45,6 +47,7 @@ async def ask(
                     raise ModelFailure("model_nonsense", problem=problem, sample=sample) from None
                 messages = [*messages, *_correction(answer, problem)]
     except ModelFailure as failure:
+        MODEL_CALLS.labels(purpose, "failed").inc()
         failure.calls = calls + failure.calls
         raise
     raise AssertionError("the last try returns or raises")

@@ -6,18 +6,21 @@ import os
 import re
 import time
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
 import anyio
 
+from domain.erasure import StreamsErased
 from domain.preferences import PreferenceNoted, PreferencesImported, PreferencesUpdated
 from handlers.loops import repeat
 from projections import preferences
 from projections.preference_file import render
 from projections.preferences import UserPreferences
 from store.log import Log
+from store.storage import Storage
 from store.writer import News
 
 SET_ASIDE = "set-aside"
@@ -26,15 +29,17 @@ USERS_AT_ONCE = 500
 QUIET_SECONDS = 0.05
 LONGEST_WAIT_SECONDS = 3.0
 
-_CHANGES = (PreferencesUpdated, PreferenceNoted, PreferencesImported)
-_SEAL = b"\n<!-- Written by ibbot (%08x). To keep an edit, run: ibbot import-prefs FILE -->\n"
-_SEAL_LENGTH = len(_SEAL % 0)
+_CHANGES = (PreferencesUpdated, PreferenceNoted, PreferencesImported, StreamsErased)
+_SEAL = b"\n<!-- Written by ibbot (%s %08x). To keep an edit, run: ibbot import-prefs FILE -->\n"
+_SEALED = re.compile(rb"\n<!-- Written by ibbot \((\w+) ")  # its stream, by which it is found once its user is erased
 
 logger = logging.getLogger(__name__)
 
 
 class PreferenceMirror:
-    def __init__(self, log: Log, folder: Path) -> None:
+    def __init__(self, log: Log, folder: Path, on_erasure: Callable[[set[str]], None]) -> None:
+        """`on_erasure` hears of every erasure, even one made while this server was down. It may block."""
+        self._on_erasure = on_erasure
         self._log = log
         self._folder = folder
         self._draft = folder / f".draft-{os.getpid()}"
@@ -62,10 +67,13 @@ class PreferenceMirror:
         self._wake.clear()
         head = self._log.position
         try:
-            users = await self._log.read(preferences.changed_since, self._position)
+            if erased := await self._log.consult(self._erased_since):
+                await anyio.to_thread.run_sync(self._remove, erased)
+            streams = await self._log.read(preferences.changed_since, self._position)
+            users = list(streams)
             for start in range(0, len(users), USERS_AT_ONCE):
                 found = await self._log.read(preferences.of_users, users[start : start + USERS_AT_ONCE])
-                await anyio.to_thread.run_sync(self._write_all, list(found.values()))
+                await anyio.to_thread.run_sync(self._write_all, list(found.values()), streams)
             if users:
                 await anyio.Path(self._folder, CHECKPOINT).write_text(str(head))
         except Exception:
@@ -73,25 +81,41 @@ class PreferenceMirror:
             raise
         self._position = head
 
-    def _write_all(self, users: list[UserPreferences]) -> None:
+    def _erased_since(self, storage: Storage) -> set[str]:
+        events = (record.event for record in storage.scan([StreamsErased.topic()], self._position))
+        return {stream for event in events if isinstance(event, StreamsErased) for stream in event.streams}
+
+    def _remove(self, erased: set[str]) -> None:
+        self._on_erasure(erased)
+        if any(stream.startswith("preferences_") for stream in erased):
+            for path in self._folder.glob("*.md"):
+                with suppress(OSError):
+                    if (seal := _SEALED.search(path.read_bytes())) and seal[1].decode() in erased:
+                        remove_file(path)
+
+    def _write_all(self, users: list[UserPreferences], streams: dict[str, str]) -> None:
         self._folder.mkdir(0o700, parents=True, exist_ok=True)
         for user in users:
             try:
-                self._write(self._folder / file_name(user.user_id), render(user).encode())
+                self._write(
+                    self._folder / file_name(user.user_id),
+                    _sealed(render(user).encode(), streams[user.user_id].encode()),
+                )
             except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
                 logger.warning("could not write a preference file: %s", error.strerror)
 
     def _write(self, path: Path, text: bytes) -> None:
         with suppress(FileExistsError), path.open("xb", buffering=0) as new:
-            new.write(_sealed(text))
+            new.write(text)
             return
         found = path.read_bytes()
-        if found != _sealed(found[:-_SEAL_LENGTH]):
+        seal = _SEALED.search(found)
+        if seal is None or found != _sealed(found[: seal.start()], seal[1]):
             kept = self._folder / SET_ASIDE / f"{path.stem}.{time.time_ns()}.md"
             kept.parent.mkdir(exist_ok=True)
             path.rename(kept)
             logger.warning("a preference file was edited or is not ours, and was moved to %s", kept.parent)
-        self._draft.write_bytes(_sealed(text))
+        self._draft.write_bytes(text)
         self._draft.replace(path)
 
 
@@ -103,5 +127,13 @@ def file_name(user_id: str) -> str:
     return f"{name}.md"
 
 
-def _sealed(text: bytes) -> bytes:
-    return text + _SEAL % zlib.crc32(text)
+def remove_file(path: Path) -> None:
+    """With whatever was set aside from under that name."""
+    path.unlink(missing_ok=True)
+    for kept in (path.parent / SET_ASIDE).glob("*.md"):
+        if kept.stem.rpartition(".")[0] == path.stem:
+            kept.unlink(missing_ok=True)
+
+
+def _sealed(text: bytes, stream: bytes) -> bytes:
+    return text + _SEAL % (stream, zlib.crc32(text))

@@ -57,16 +57,20 @@ class Runner:
         journal = Journal(attempt, workspace, [record.event for record in history])
         if is_resumed or run.files:
             await journal.restore_files()
-        answers = [event.answer for event in journal.earlier if isinstance(event, QuestionAnswered)]
-        scope = Scope(
-            run=run,
-            brief=briefing.event,
-            workspace=workspace,
-            skill_folders=list(dict.fromkeys(skill.folder for skill in skills)),
-            files_url=files_url(self._public_url, run),
-            typed_addresses=frozenset((*run.addresses, *typed_addresses(*answers))),
-        )
+        scope = scope_of(journal, briefing, workspace, skills, files_url(self._public_url, run))
         await self._performer.perform(scope, briefing, skills, journal)
+
+
+def scope_of(journal: Journal, briefing: Briefing, workspace: Workspace, skills: list[Skill], url: str) -> Scope:
+    answers = [event.answer for event in journal.earlier if isinstance(event, QuestionAnswered)]
+    return Scope(
+        run=journal.run,
+        brief=briefing.event,
+        workspace=workspace,
+        skill_folders=list(dict.fromkeys(skill.folder for skill in skills)),
+        files_url=url,
+        typed_addresses=frozenset((*journal.run.addresses, *typed_addresses(*answers))),
+    )
 
 
 def files_url(public_url: str, run: Run) -> str:

@@ -41,6 +41,11 @@ class Workspace:
             if file.is_executable:
                 (self.folder / name).chmod(0o755)
 
+    def start_from(self, contents: Mapping[str, bytes]) -> None:
+        """Restores, and takes `files` as they stand for saved."""
+        self.restore(contents)
+        self._saved = dict(self.files)
+
     def name_of(self, path: str) -> str:
         """A model's path as a name in the workspace."""
         given = PurePosixPath(os.path.normpath(path))

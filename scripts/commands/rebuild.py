@@ -10,7 +10,7 @@ from store.rebuild import check, rebuild
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
-    with opened(settings) as storage:
+    with opened(settings) as storage, storage.db.maintenance():
         known = {view.name: view for view in storage.views}
         if unknown := [name for name in arguments.views if name not in known]:
             raise Problem(f"there is no view {unknown[0]}; the views are {', '.join(known)}")

@@ -2,7 +2,6 @@
 
 import errno
 import gc
-import logging
 import resource
 import shlex
 import signal
@@ -25,6 +24,7 @@ from scripts import outside
 from scripts.agents_file import load_roster
 from scripts.data_folder import DataFolder, read, write
 from scripts.database import as_operator, opened
+from scripts.logs import start_logging
 from scripts.problems import Problem
 from scripts.settings import Settings
 from scripts.wiring import application
@@ -43,7 +43,7 @@ class Server(uvicorn.Server):
 def run(arguments: Namespace, settings: Settings) -> None:
     _check(arguments, settings)
     roster = load_roster(settings)
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    start_logging()
     folder = DataFolder(settings.ibbot_data_dir)
     with _listen(arguments.host, arguments.port) as listener:
         folder.create()

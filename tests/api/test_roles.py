@@ -24,6 +24,14 @@ ALLOWED = {
     ("GET", "/api/auth/me"): set(get_args(Role)),
     ("POST", "/api/auth/logout"): set(get_args(Role)),
 }
+BOARD, MEMOIR = {"member", "service", "agent", "admin"}, {"user", "member", "admin"}
+OTHERS = {
+    "/ibbot/task/answer": TASKS,
+    "/api/events": set(get_args(Role)),
+    **dict.fromkeys(["/api/kanban", "/api/agents"], BOARD),
+    **dict.fromkeys(["/api/conversations", "/api/chapters", "/api/passages", "/api/memoir-state", "/api/book"], MEMOIR),
+    **dict.fromkeys(["/api/audit", "/metrics"], frozenset(["auditor", "admin"])),
+}
 PUBLIC = {"/api/auth/register", "/api/auth/login", "/api/auth/refresh", "/health/live", "/health/ready"}
 PERSONAL = [route for route, roles in ALLOWED.items() if roles == TASKS and route[1] != "/ibbot/skills"]
 
@@ -36,8 +44,20 @@ def ask(server, method, path, token, user_id="user123", task_id="absent"):
 def test_the_table_here_covers_every_route(server):
     paths = server.get("/schema/openapi.json").json()["paths"]
     routes = {(method.upper(), path): about for path in paths for method, about in paths[path].items()}
-    assert {route for route, about in routes.items() if about.get("security")} == set(ALLOWED)
+    guarded = {route for route, about in routes.items() if about.get("security")}
+    assert {route for route in guarded if not route[1].startswith(tuple(OTHERS))} == set(ALLOWED)
     assert {path for (_, path), about in routes.items() if not about.get("security")} == PUBLIC
+
+
+@pytest.mark.parametrize("role", get_args(Role))
+def test_each_role_reaches_the_board_memoirs_and_audit_only_as_the_table_says(server, role):
+    token = token_for(server, role, fresh(role))
+    for path, methods in server.get("/schema/openapi.json").json()["paths"].items():
+        roles = next((roles for start, roles in OTHERS.items() if path.startswith(start)), None)
+        for method in methods if roles else ():
+            response = server.request(method, path, token, {"Last-Event-ID": "or the feed would never end"})
+            assert (response.status_code == 403) == (role not in roles), (method, path)
+            assert server.request(method, path, "").status_code == 401
 
 
 def test_a_route_that_names_no_right_is_refused_at_start():

@@ -85,6 +85,9 @@ def test_an_rtagent_task_has_the_specified_fields(each_server, in_flight, user):
         "progress": 0,
         "result": None,
         "error": None,
+        "progress_note": "",
+        "question": None,
+        "warnings": [],
         "usage": ANY,
     }
 
@@ -108,6 +111,10 @@ def test_an_ibbot_task_has_the_specified_fields(in_flight, user):
         "reply": None,
         "result": None,
         "error": None,
+        "progress": 0,
+        "progress_note": "",
+        "question": None,
+        "warnings": [],
         "usage": ANY,
     }
 
@@ -220,7 +227,7 @@ def test_status_shows_every_specified_field_and_default(serve):
         "ibbot_task_stats": dict.fromkeys([*ended, "analyzing", "executing_skill", "recording_preference"], 0),
         "user_count": 0,
         "skill_count": 2,
-        "cache_stats": {"rtagent_tasks": 0, "ibbot_tasks": 0, "user_preferences": 0, "skill_docs": 2},
+        "cache_stats": {"rtagent_tasks": 0, "ibbot_tasks": 0, "user_preferences": 0, "skill_docs": 3},
         "directories": {name: str(folder / name) for name in ("tasks", "user_prefs", "skills")},
         "monitoring": {
             "real_time_updates": True,

@@ -54,7 +54,7 @@ class Ibbot:
             command = [IBBOT, "serve", "--port", str(self.port)]
             self.process = subprocess.Popen(command, cwd=self.folder, env=self.environment, stdout=log, stderr=log)
         eventually(lambda: self.output.count("is listening") > starts or self.process.poll() is not None, 60)
-        assert self.process.poll() is None, self.output
+        assert self.output.count("is listening") > starts, self.output
         self.admin_token = (self.folder / "data/admin.token").read_text().strip()
         return self
 

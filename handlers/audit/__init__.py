@@ -1,0 +1,1 @@
+"""For auditors and admins: replay, erasure and moving."""

@@ -1,0 +1,49 @@
+"""What belongs to a person, a task or a card, and so goes when they are erased."""
+
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from domain.card import Card
+from domain.errors import NotFound
+from domain.receipt import ReceiptIssued
+from domain.run import Run, RunRequested
+from domain.task import Task
+from projections import audit, threads
+from store.storage import Storage
+
+
+def streams_of_user(storage: Storage, user_id: str) -> list[str]:
+    """Their accounts first, so that from the first commit on they can add nothing."""
+    owned = threads.streams_of(storage.db, threads.owner_lead(user_id))
+    quoted = msgspec.json.encode(user_id).decode()
+    named = (f'"created_by":{quoted}', f'"author":{quoted}')  # in a reply about a card, kept for whoever asked
+    receipts = [stream for stream, receipt in _receipts(storage) if any(name in receipt.reply for name in named)]
+    return sorted({*owned, *receipts})
+
+
+def streams_of_work(storage: Storage, stream: str) -> list[str]:
+    """A task or a card, with its runs and the replies that were kept about them."""
+    if not isinstance(storage.load(stream), Task | Run | Card):
+        raise NotFound("nothing_to_erase", id=stream)
+    streams = audit.family(storage, stream)
+    return streams + [stream for stream, receipt in _receipts(storage) if receipt.about in streams]
+
+
+def runs_left_by(storage: Storage, erased: list[str]) -> list[str]:
+    """Those that began between the listing of a task's or card's streams and their erasure."""
+    records = storage.scan([RunRequested.topic()], after=min(storage.first_positions(erased)))
+    return [r.stream for r in records if isinstance(r.event, RunRequested) and r.event.parent in erased]
+
+
+def remove_workspaces(task_dir: Path, streams: Iterable[str]) -> None:
+    for stream in streams:
+        if stream.startswith("rtagent_") and (task_dir / stream).is_dir():
+            shutil.rmtree(task_dir / stream)
+
+
+def _receipts(storage: Storage) -> Iterable[tuple[str, ReceiptIssued]]:
+    records = storage.scan([ReceiptIssued.topic()])
+    return ((record.stream, record.event) for record in records if isinstance(record.event, ReceiptIssued))
