@@ -4,9 +4,9 @@ import time
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from urllib.parse import urlsplit
 
 from benchmarks.load import heading, peer, row, send
+from benchmarks.peers.projection import stock_settings
 from handlers.preferences.mirror import CHECKPOINT
 from tests.support.postgres import Postgres
 from tests.support.programs import eventually
@@ -35,17 +35,9 @@ def ours(database: str | None, users: int, connections: int) -> float:
 def stock(database: str | None, users: int, connections: int, threaded: bool) -> float:
     with (
         TemporaryDirectory() as folder,
-        peer("stock", THREADED=str(int(threaded)), **_stock_settings(database, folder)) as url,
+        peer("stock", THREADED=str(int(threaded)), **stock_settings(database, folder)) as url,
     ):
         return send(url, "preferences.lua", users, token="", connections=connections, seconds=SECONDS) / SECONDS
-
-
-def _stock_settings(database: str | None, folder: str) -> dict[str, str]:
-    if database is None:
-        return {"PERSISTENCE_MODULE": "eventsourcing.sqlite", "SQLITE_DBNAME": f"{folder}/stock.db"}
-    url = urlsplit(database)
-    parts = {"DBNAME": url.path[1:], "HOST": url.hostname, "PORT": url.port, "USER": url.username, "PASSWORD": "-"}
-    return {"PERSISTENCE_MODULE": "eventsourcing.postgres"} | {f"POSTGRES_{k}": str(v) for k, v in parts.items()}
 
 
 def main() -> None:
