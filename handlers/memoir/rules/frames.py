@@ -56,6 +56,10 @@ def is_name(answer: str, language: Language) -> bool:
     return not _SHAPE["predicate"].search(head) and not _SHAPE["has_subject"].match(head)
 
 
+def less_its_helper(answer: str) -> str:
+    return _SHAPE["helper"].sub("", answer)
+
+
 def _can_have_relative_clause(answer: str, language: Language) -> bool:
     if language == "zh":
         return not re.search("[是了很有]|^我们?的|喜欢|爱", answer)
@@ -119,7 +123,7 @@ def _english_filling(answer: str, takes: Takes) -> str:
             return f"at {answer}"
         return f"on {answer}" if re.search(r"\b(?:farm|ranch|island|estate|coast)\b", answer) else f"in {answer}"
     if takes == "job" and not has_preposition and not _SHAPE["activity"].match(answer):
-        return f"as {answer}" if re.match(r"an? \w+$", answer) else answer
+        return f"as {answer}" if re.match(r"an? \w+$", answer) else answer if " " in answer else ""
     if takes == "manner":
         return answer if has_preposition else ""
     if takes == "activity":

@@ -23,6 +23,8 @@ def next_turn(situation: Situation) -> Turn:
     heard = [hear(text) for text in said]
     asides = {kind for each in heard for kind in each.asides}
     told = [draft for text in said for draft in drafts(text, situation.language, situation.last, situation.stage)]
+    if "pause" in asides and situation.last and not told and not situation.was_skipped:
+        return Turn((_remark(situation, "pause"),), situation.last)
     chooser = Chooser(situation, told, is_moving_on=situation.was_skipped or "skip" in asides)
     follow_up = chooser.follow_up()
     entry = follow_up or chooser.fresh()

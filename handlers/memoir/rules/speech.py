@@ -1,6 +1,7 @@
 """Hearing a message: what in it tells of the life, what is only talk, and its mood."""
 
 import re
+from itertools import takewhile
 from typing import Literal
 
 from msgspec import Struct
@@ -15,7 +16,7 @@ _ANSWER = patterns("answer")
 _MOOD = patterns("mood")
 _DENIALS = patterns("denial")
 _WHO = patterns("who")
-_CLOSING_ASIDES = ("skip", "farewell", "identity", "book")
+_CLOSING_ASIDES = ("skip", "farewell", "pause", "identity", "book")
 
 _CLAUSE = re.compile(r"[^，,。.！!？?；;…~～\n]+[，,。.！!？?；;…~～\s]*")
 _CHINESE_PAUSE = re.compile(r"(?<=[\u3400-\u9fff]) +(?=[\u3400-\u9fff])")
@@ -33,27 +34,52 @@ def hear(text: str) -> Heard:
     """Talk is taken off the two ends only: in the middle of a story, "thank you" is part of the story."""
     text = _CHINESE_PAUSE.sub("，", text.strip())
     clauses = list(_CLAUSE.finditer(text))
-    asides: list[str] = []
+    opening, closing = _talk_around([clause[0] for clause in clauses])
+    first, last = len(opening), len(clauses) - len(closing)
+    asides = [kind for kind in (*opening, *closing) if kind not in ("yes", "no")]
     verdict: Literal["yes", "no"] | None = None
-    first, last = 0, len(clauses)
-    while first < last and (kind := _kind_of(clauses[first][0])):
-        if kind in ("yes", "no"):
-            verdict = "yes" if kind == "yes" else "no"
-        else:
-            asides.append(kind)
-        first += 1
-    while first < last and (kind := _kind_of(clauses[last - 1][0])) in _CLOSING_ASIDES and _can_close(clauses, last):
-        asides.append(kind)
-        last -= 1
+    for kind in opening:
+        verdict = "yes" if kind == "yes" else "no" if kind == "no" else verdict
     told = text[clauses[first].start() : clauses[last - 1].end()].strip() if first < last else ""
+    if verdict == "no" and _ANSWER["exception"].match(told):
+        verdict = None
     if _is_question_to_interviewer(told):
         return Heard("", (*asides, "other_question"), verdict)
     return Heard(told if any(map(str.isalnum, told)) else "", tuple(asides), verdict)
 
 
-def _can_close(clauses: list[re.Match[str]], last: int) -> bool:
-    """Not if it is what somebody in the story said."""
-    return not re.search(r"(?:说|问|道|讲|said|asked|me)\W{0,3}$", clauses[last - 2][0][-12:])
+def _talk_around(clauses: list[str]) -> tuple[list[str], list[str]]:
+    """The kinds of the clauses of talk at the start, and of those at the end."""
+    opening = list(takewhile(bool, map(_kind_of, clauses)))
+    if len(opening) == len(clauses):
+        return opening, []
+    while opening and _runs_on(before := clauses[len(opening) - 1]) and _is_two_faced(before):
+        opening.pop()
+    closing: list[str] = []
+    for index in range(len(clauses) - 1, len(opening), -1):
+        if not (kind := _closing_kind(clauses[index - 1], clauses[index], is_last=not closing)):
+            break
+        closing.append(kind)
+    return opening, closing
+
+
+def _closing_kind(before: str, clause: str, is_last: bool) -> str:
+    is_quoted = re.search(r"(?:说|问|道|讲|said|asked|me)\W{0,3}$", before[-12:])
+    if is_quoted or (_runs_on(before) and _is_two_faced(clause)):
+        return ""
+    kind = _kind_of(clause)
+    if kind in _CLOSING_ASIDES or (kind == "filler" and not is_last and not _runs_on(before)):
+        return kind
+    is_asked_back = not _runs_on(before) and _ANSWER["asked_back"].fullmatch(clause.strip())
+    return "other_question" if is_asked_back else ""
+
+
+def _runs_on(clause: str) -> bool:
+    return clause.rstrip().endswith(("，", ","))
+
+
+def _is_two_faced(clause: str) -> bool:
+    return _ANSWER["two_faced"].fullmatch(clause.strip(_PUNCTUATION)) is not None
 
 
 def _kind_of(clause: str) -> str:

@@ -6,11 +6,12 @@ from domain.life import Draft, Question, Stage, Subject
 from domain.text import Language, one_line
 from handlers.memoir.rules.bank import ENTRIES, TOPICS, Wording
 from handlers.memoir.rules.cues import FAIR, STRONG, weigh
-from handlers.memoir.rules.frames import closed, framed, is_name
+from handlers.memoir.rules.frames import closed, framed, is_name, less_its_helper
 from handlers.memoir.rules.placing import Part, place
 from handlers.memoir.rules.speech import Heard, clauses, denials, hear, sentences
 
 _LONGEST_SNIPPET = {"zh": 30, "en": 80}
+_LONGEST_REFUSAL = 300  # so that the check is cheap enough for the write lock
 _BY_THE_WAY = re.compile(r"^(?:[哦哎]?对了[，,]|by the way, |oh, )(?=\w)", re.IGNORECASE)
 _DENIED_SUBJECTS = {
     "partner": Subject("family", "partner"),
@@ -25,7 +26,8 @@ def drafts(text: str, language: Language, asked: Question | None, stage: Stage) 
     if asked is None:
         return [_draft(part, language) for part in place(heard.told, None, stage)]
     subject = asked.subject
-    parts = _parts(heard.told, language, subject)
+    entry = ENTRIES.get(asked.id or "")
+    parts = _parts(heard.told, language, subject, is_follow_up=entry is not None and entry.kind == "follows")
     answer = parts.pop(0).text if parts and (parts[0].stage, parts[0].slot) == (subject.stage, subject.slot) else ""
     if prose := _answer_as_prose(answer, heard, language, asked):
         parts.insert(0, Part(subject.stage, subject.slot, prose))
@@ -39,13 +41,31 @@ def as_prose(text: str, language: Language, subject: Subject | None) -> str:
     return framed(told, language, TOPICS[subject][language] if subject in TOPICS and not is_sentence else "")
 
 
+def is_a_story(text: str, language: Language) -> bool:
+    """Too long, and too plainly about a life, to be small talk."""
+    told = hear(text).told
+    return len(told) > _LONGEST_SNIPPET[language] and max(weigh(told).stages.values()) >= STRONG
+
+
 def declines(text: str) -> bool:
     """The whole message only skips, refuses or does not remember."""
+    if len(text) > _LONGEST_REFUSAL:
+        return False
     heard = hear(text)
     return not heard.told and heard.verdict != "yes" and not {"skip", "forgot"}.isdisjoint(heard.asides)
 
 
-def _parts(told: str, language: Language, asked: Subject) -> list[Part]:
+def passes_over(text: str, asked: Question) -> bool:
+    """A bare "nothing" gives no passage, so unless it counts as a skip, its stage is never covered."""
+    entry = ENTRIES.get(asked.id or "")
+    if entry and entry.kind == "opens" and not entry.zh.no and len(text) <= _LONGEST_REFUSAL:
+        heard = hear(text)
+        if heard.verdict == "no" and not heard.told:
+            return True
+    return declines(text)
+
+
+def _parts(told: str, language: Language, asked: Subject, is_follow_up: bool) -> list[Part]:
     """A bare name is an answer, whichever stage it suggests: 奶奶 may be who shaped a whole life."""
     words = told.rstrip("。.！! ")
     if words and len(clauses(words)) == 1 and is_name(words, language):
@@ -53,6 +73,9 @@ def _parts(told: str, language: Language, asked: Subject) -> list[Part]:
         is_described = re.search(r"的[^的]{1,5}$|^(?:an?|the) ", words, re.IGNORECASE) and len(words.split()) <= 7
         if is_bare or max(weigh(words).stages.values()) < (STRONG if is_described else FAIR):
             return [Part(asked.stage, asked.slot, told)]
+    deed = less_its_helper(words) if is_follow_up and len(clauses(words)) == 1 else words
+    if deed != words and max(weigh(deed).stages.values()) < FAIR:
+        return [Part(asked.stage, asked.slot, told)]
     return place(told, asked, asked.stage)
 
 

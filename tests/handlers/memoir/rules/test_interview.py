@@ -78,3 +78,8 @@ def test_any_interview_keeps_its_manners_until_the_bank_runs_out(language, denia
         asked.append(turn.question.id)
         said = chance.choice(answers)
     assert len(asked) > 40
+
+
+def test_it_waits_for_a_narrator_who_steps_away():
+    turn = turn_after(["childhood.place.where"], "等一下，我去吃个药")
+    assert (turn.messages, turn.question.id) == (("不着急，我等着您。",), "childhood.place.where")
