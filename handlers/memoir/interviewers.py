@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from domain.life import Question, Subject
 from domain.text import abridged, clipped
 from domain.usage import RULES, Calls
+from handlers.memoir.effort import worked_out
 from handlers.memoir.rules.interview import next_turn
 from handlers.memoir.situation import Situation, Turn
 from handlers.model.answers import Message, Model
@@ -40,7 +41,7 @@ class RuleInterviewer:
     name = RULES
 
     async def speak(self, situation: Situation) -> tuple[Turn, Calls]:
-        return next_turn(situation), ()
+        return await worked_out(lambda: next_turn(situation), sum(map(len, situation.said))), ()
 
 
 class ModelInterviewer:

@@ -14,14 +14,16 @@ from domain.passage import snippet_of
 from domain.task import Phrase
 from domain.text import Language, abridged, clipped, one_line
 from domain.usage import RULES, Calls
+from handlers.memoir.effort import worked_out
 from handlers.memoir.fidelity import inventions
 from handlers.memoir.rules.titles import title_for
-from handlers.memoir.rules.writing import as_prose, drafts
+from handlers.memoir.rules.writing import as_prose, drafts, is_a_story
 from handlers.model.answers import Model
 from handlers.model.asking import ask_for
 from handlers.prompts import prompt
 
 POLISHED_CHARACTERS = 4000  # a model would cut a longer message short, so it only places that one
+SUMMARISABLE_CHARACTERS = 200  # past this, losing half of a message is more than dropping its fillers
 MAX_PASSAGES = 8
 TITLE_CHARACTERS = 60
 
@@ -63,7 +65,7 @@ class RuleWriter:
     name = RULES
 
     async def write(self, source: Source) -> tuple[list[Draft], Calls]:
-        return drafts(source.said.text, source.language, source.said.answering, source.stage), ()
+        return await worked_out(lambda: _by_rules(source), len(source.said.text)), ()
 
     async def title(self, stage: Stage, passages: Sequence[str], language: Language) -> tuple[str | None, Calls]:
         return title_for(stage, passages, language), ()
@@ -86,10 +88,8 @@ class ModelWriter:
         ]
         answer, calls = await ask_for(self._model, "memoir", messages, Passages)
         polished = [_draft(passage) for passage in answer.passages[:MAX_PASSAGES]]
-        may_be_polished = source.style == "polished" and len(text) <= POLISHED_CHARACTERS
-        if not (may_be_polished and all(_is_faithful(draft.text, text) for draft in polished)):
-            polished = _in_their_own_words(polished, source)
-        return [_with_true_snippet(draft, text[:POLISHED_CHARACTERS]) for draft in polished], calls
+        characters = len(text) + sum(len(draft.text) for draft in polished)
+        return await worked_out(lambda: _checked(polished, source), characters), calls
 
     async def title(self, stage: Stage, passages: Sequence[str], language: Language) -> tuple[str | None, Calls]:
         told = "\n\n".join(abridged(passage, 400) for passage in passages)
@@ -103,6 +103,21 @@ class ModelWriter:
         return (title if title and not inventions(checked, told) else None), calls
 
 
+def _by_rules(source: Source) -> list[Draft]:
+    return drafts(source.said.text, source.language, source.said.answering, source.stage)
+
+
+def _checked(polished: list[Draft], source: Source) -> list[Draft]:
+    text = source.said.text
+    if not polished:
+        return _by_rules(source) if is_a_story(text, source.language) else []
+    is_cut_short = len(text) > SUMMARISABLE_CHARACTERS and 2 * sum(len(draft.text) for draft in polished) < len(text)
+    may_be_polished = source.style == "polished" and len(text) <= POLISHED_CHARACTERS and not is_cut_short
+    if not (may_be_polished and all(_is_faithful(draft.text, text) for draft in polished)):
+        polished = _in_their_own_words(polished, source)
+    return [_with_true_snippet(draft, text[:POLISHED_CHARACTERS]) for draft in polished]
+
+
 def _draft(passage: Polished) -> Draft:
     slot = passage.slot if passage.slot in SLOTS[passage.stage] else None
     return Draft(passage.stage, passage.text.strip(), slot, passage.snippet or "")
@@ -110,8 +125,6 @@ def _draft(passage: Polished) -> Draft:
 
 def _in_their_own_words(polished: list[Draft], source: Source) -> list[Draft]:
     """Keeps the model's placing. Each of the narrator's sentences goes to the passage that is most like it."""
-    if not polished:
-        return []
     likenesses, shares = [_pairs(draft.text) for draft in polished], [""] * len(polished)
     for sentence in _SENTENCE.findall(source.said.text):
         pairs = _pairs(sentence)

@@ -105,3 +105,9 @@ def test_the_book_comes_in_four_formats_and_the_familys_link_can_be_revoked(ibbo
     assert page.headers["Content-Security-Policy"].startswith("default-src 'none'")
     narrator.call("DELETE", "/api/book/share")
     assert ibbot.http.get(url).status_code == 404
+
+
+@pytest.mark.parametrize("answer", [{"passages": []}, passage("小时候很苦。")])
+def test_a_story_that_the_model_drops_or_sums_up_goes_in_as_said(narrator, socket, model, answer):
+    model.answers("memoir", answer)
+    assert written(narrator, socket, said := "我小时候天天跟着奶奶去河边洗衣裳。" * 15) == [said]

@@ -1,11 +1,14 @@
+import asyncio
 import random
 
 import pytest
 
+from domain.conversation import Said
 from domain.life import Subject
 from handlers.memoir.rules.bank import ENTRIES
 from handlers.memoir.rules.titles import title_for
 from handlers.memoir.rules.writing import as_prose, declines, drafts
+from handlers.memoir.writers import RuleWriter, Source
 
 
 def written(question_id, text):
@@ -95,3 +98,44 @@ def test_a_loose_yes_or_no_invents_nothing():
     assert written("family.partner.married", "好") == []
     [draft] = written("family.partner.married", "没有，我们是八零年才结的婚")
     assert draft.text == "我们是八零年才结的婚。"
+
+
+@pytest.mark.parametrize(
+    ("question_id", "text", "prose"),
+    [
+        ("belief.regret.wish", "等一下，我去吃个药", ""),
+        ("family.turning_event.after", "Hang on, someone's at the door", ""),
+        ("childhood.daily_life.play", "We had no toys. What did you play?", "We had no toys."),
+        ("childhood.daily_life.play", "我天天打猪草。你小时候玩什么？", "我天天打猪草。"),
+        ("childhood.turning_event.after", "我爹三天没吃东西。唉，不说了", "我爹三天没吃东西。"),
+        ("belief.regret.any", "没有，就是没让我爹过上好日子", "就是没让我爹过上好日子。"),
+        ("education.turning_event.exam", "我考了三回，过了", "我考了三回，过了。"),
+        ("family.turning_event.after", "我回来了，娘已经不在了", "我回来了，娘已经不在了。"),
+        (
+            "career.hardship.through",
+            "Never, in all my life, had I been so cold",
+            "Never, in all my life, had I been so cold.",
+        ),
+        ("education.school.where", "村小", "我最早是在村小念的书。"),
+        ("career.first_job.wages", "给我娘扯了块布", "头一回挣到的钱，给我娘扯了块布。"),
+    ],
+)
+def test_the_book_has_the_story_whole_and_none_of_the_talk(question_id, text, prose):
+    assert "".join(draft.text for draft in written(question_id, text)) == prose
+
+
+def test_a_relative_who_helped_is_no_change_of_stage():
+    assert [draft.stage for draft in written("education.interests.began", "My sister took me")] == ["education"]
+
+
+def test_a_very_long_message_leaves_the_event_loop_free():
+    async def turns_while_writing():
+        source = Source(Said("m", "我们走了很远的路。" * 3000), "zh", "childhood", "verbatim", "")
+        writing, turns = asyncio.ensure_future(RuleWriter().write(source)), 0
+        while not writing.done():
+            await asyncio.sleep(0.001)
+            turns += 1
+        return turns
+
+    assert asyncio.run(turns_while_writing()) > 2
+    assert not declines("跳过，" * 1000)
