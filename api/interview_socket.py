@@ -15,7 +15,7 @@ from api.fields import OptionalIdInQuery
 from api.frames import Words, read_frame, server_frame
 from api.request import language_of_request, services_of
 from domain.access import Right
-from domain.conversation import ConversationEnded, Replied, ReplyFailed
+from domain.conversation import GAP_SECONDS, ConversationEnded, Replied, ReplyFailed
 from domain.errors import OUTAGES, Forbidden, Invalid, NotFound, Refusal, Unauthenticated
 from domain.messages import say
 from handlers.accounts.identity import Identity
@@ -28,7 +28,6 @@ from store.recorder import stream_head
 from store.tails import Tail
 from store.transaction import Transaction
 
-GAP_SECONDS = 0.5
 END_SECONDS = 25
 RECHECK_SECONDS = 60
 POLL_SECONDS = 0.1

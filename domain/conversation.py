@@ -11,12 +11,13 @@ from domain.aggregate import Aggregate
 from domain.errors import Conflict
 from domain.events import Event
 from domain.life import Question
-from domain.moments import Moment
+from domain.moments import Moment, shifted
 from domain.usage import Calls
 from domain.work import Job
 
 INTERVIEW = "interview"
 REMEMBERED_IDS = 200
+GAP_SECONDS = 0.5  # between the lines of a reply
 
 
 class Line(Struct, frozen=True, gc=False):
@@ -64,6 +65,8 @@ class Conversation(Aggregate, frozen=True, kw_only=True):
     memoir: str = ""
     is_ended: bool = False
     question: Question | None = None
+    question_shown_at: Moment = ""  # no sooner: it is the last line of its reply
+    question_before: Question | None = None
     recent: tuple[tuple[str, str], ...] = ()  # the client's id and a digest of the text, to know a resend by
     message_count: int = 0
     last_turn: int = 0  # the position after which the narrator last spoke or prompted
@@ -85,6 +88,8 @@ class Conversation(Aggregate, frozen=True, kw_only=True):
                 return replace(
                     self,
                     question=question,
+                    question_shown_at=shifted(at, GAP_SECONDS * (len(lines) - 1)) if len(lines) > 1 else "",
+                    question_before=self.question_seen(at),
                     message_count=self.message_count + len(lines),
                     answered_through=through,
                     is_reply_due=self.last_turn >= through,
@@ -99,17 +104,26 @@ class Conversation(Aggregate, frozen=True, kw_only=True):
     def jobs(self) -> Iterable[Job]:
         return (Job(INTERVIEW, str(self.replies), queued_at=self.last_turn),) if self.is_reply_due else ()
 
+    def question_seen(self, at: Moment) -> Question | None:
+        """What comes while a reply is still being sent cannot be an answer to it."""
+        return self.question if at >= self.question_shown_at else self.question_before
+
+    @property
+    def is_left_unanswered(self) -> bool:
+        """The last reply failed, and no other is on its way."""
+        return self.last_turn >= self.answered_through and not self.is_reply_due and not self.is_ended
+
     def _awaiting_reply(self, was_skipped: bool) -> Self:
         return replace(self, last_turn=self.position, is_reply_due=True, was_skipped=was_skipped)
 
 
-def say(conversation: Conversation, text: str, client_id: str | None, new_id: str) -> list[Said]:
+def say(conversation: Conversation, text: str, client_id: str | None, new_id: str, now: Moment) -> list[Said]:
     """Nothing for a resend. An id used again for other words is no resend: those words are kept, under `new_id`."""
     if (client_id, _digest(text)) in conversation.recent:
         return []
     require_open(conversation)
     is_free = all(client_id != used for used, _ in conversation.recent)
-    return [Said(client_id if client_id and is_free else new_id, text, client_id, conversation.question)]
+    return [Said(client_id if client_id and is_free else new_id, text, client_id, conversation.question_seen(now))]
 
 
 def require_open(conversation: Conversation) -> None:

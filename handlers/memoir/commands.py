@@ -29,7 +29,7 @@ from domain.memoir_events import (
 from domain.passage import Passage, PassageDeleted, PassageEdited, PassageMoved
 from domain.text import Language, language_of
 from handlers.accounts.commands import token_hash
-from handlers.memoir.rules.writing import declines
+from handlers.memoir.rules.writing import passes_over
 from store.transaction import Transaction
 
 Own = TypeVar("Own", Conversation, Passage)
@@ -48,16 +48,17 @@ def open_conversation(tx: Transaction, caller: Caller, language: Language) -> Co
 
 
 def tell(tx: Transaction, caller: Caller, conversation_id: str, text: str, client_id: str | None) -> bool:
-    """False for a resend."""
+    """False for a resend, unless its reply failed: that is tried again."""
     conversation = _own(tx, caller, Conversation, conversation_id)
-    said = conversations.say(conversation, text, client_id, tx.new_id("m"))
+    said = conversations.say(conversation, text, client_id, tx.new_id("m"), tx.now)
     if not said:
-        return False
-    memoir, question = memoir_of(tx, caller), conversation.question
+        tx.append(conversation, [Prompted(False)] if conversation.is_left_unanswered else [])
+        return conversation.is_left_unanswered
+    memoir, question = memoir_of(tx, caller), said[0].answering
     events: list[Event] = [MessageQueued(tx.append(conversation, said).position)]
     if _TELLS_ITS_LANGUAGE.search(text[:200]) and (language := language_of(text)) != memoir.language:
         events.append(LanguageChanged(language))
-    tx.append(memoir, events + (_skip(memoir, question.subject) if question and declines(text) else []))
+    tx.append(memoir, events + (_skip(memoir, question.subject) if question and passes_over(text, question) else []))
     return True
 
 

@@ -21,15 +21,20 @@ from scripts.problems import Problem
 from scripts.settings import Settings
 
 SKIP, END = ("/skip", "/跳过"), ("/end", "/结束")
+REFRESH_SECONDS = 30 * 60
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
     language: Language = "en" if (locale.getlocale()[0] or "").startswith("en") else "zh"
     url, is_local = server_url(arguments, settings)
-    token = arguments.token or _log_in(Client(url, "", language, is_local=is_local), language)
-    client = Client(url, token, language, is_local=is_local)
-    conversation = client.call("POST", "/api/conversations")["conversation_id"]
-    line = Line(f"ws{url.removeprefix('http')}/ws/conversation/{conversation}?token={token}", language, is_local)
+    anonymous = Client(url, "", language, is_local=is_local)
+    login = Login(anonymous, {"access_token": arguments.token} if arguments.token else _log_in(anonymous, language))
+
+    def call(method: str, path: str) -> Any:
+        return Client(url, login.token(), language, is_local=is_local).call(method, path)
+
+    conversation = call("POST", "/api/conversations")["conversation_id"]
+    line = Line(f"ws{url.removeprefix('http')}/ws/conversation/{conversation}", login, language, is_local)
     print(say("chat_how", language))
     line.exchange({"type": "start"})
     while (typed := _ask("> ")) is not None and typed.lower() not in END:
@@ -39,15 +44,29 @@ def run(arguments: Namespace, settings: Settings) -> None:
             line.exchange({"type": "text", "data": {"text": typed, "message_id": uuid.uuid4().hex}})
     line.exchange({"type": "end_conversation"})
     line.close()
-    for chapter in client.call("GET", "/api/chapters"):
+    for chapter in call("GET", "/api/chapters"):
         print(f"\n## {chapter['title']}\n\n{chapter['content']}")
+
+
+class Login:
+    """A sitting may outlast an access token."""
+
+    def __init__(self, client: Client, tokens: dict[str, str]) -> None:
+        self._client, self._tokens, self._since = client, tokens, time.time()
+
+    def token(self) -> str:
+        if (refresh := self._tokens.get("refresh_token")) and time.time() - self._since > REFRESH_SECONDS:
+            self._tokens = self._client.call("POST", "/api/auth/refresh", json={"refresh_token": refresh})
+            self._since = time.time()
+        return self._tokens["access_token"]
 
 
 class Line:
     """A socket that comes back by itself. What was being sent is sent again, which its id makes harmless."""
 
-    def __init__(self, url: str, language: Language, is_local: bool) -> None:
+    def __init__(self, url: str, login: Login, language: Language, is_local: bool) -> None:
         self._url = url
+        self._login = login
         self._opened = ExitStack()
         self._options: dict[str, Any] = {"additional_headers": {"Accept-Language": language}}
         self._options |= {"proxy": None} if is_local else {}
@@ -55,26 +74,32 @@ class Line:
 
     def exchange(self, frame: dict[str, Any]) -> None:
         """Sends a frame, and prints what answers it."""
-        deadline, frames = time.monotonic() + RECONNECT_SECONDS, [frame]
+        deadline, after = time.monotonic() + RECONNECT_SECONDS, ""
         while time.monotonic() < deadline:
             with suppress(OSError, WebSocketException):
-                self._socket = self._socket or self._opened.enter_context(connect(self._url, **self._options))
-                for each in frames:
-                    self._socket.send(json.dumps(each))
+                self._socket = self._socket or self._connect(after)
+                self._socket.send(json.dumps(frame))
                 return _print_answer(self._socket)
             self._socket = None
-            frames = [frame, {"type": "start"}] if frame["type"] == "text" else frames  # a resend gets no reply
+            after = frame["data"]["message_id"] if frame["type"] == "text" else ""  # its reply may be waiting
             time.sleep(1)
         raise Problem("the server stopped answering. All that it answered is kept; run `ibbot chat` again to go on")
 
     def close(self) -> None:
         self._opened.close()
 
+    def _connect(self, after: str) -> ClientConnection:
+        url = f"{self._url}?token={self._login.token()}" + (f"&after={after}" if after else "")
+        socket: ClientConnection = self._opened.enter_context(connect(url, **self._options))
+        return socket
+
 
 def _print_answer(socket: ClientConnection) -> None:
     while True:
         frame = json.loads(socket.recv())
         kind, data = frame["type"], frame["data"]
+        if data.get("code") == "unknown_message":  # it never arrived, so the resend is the first
+            continue
         if kind == "agent_response":
             print(data["text"], flush=True)
         elif kind == "error":
@@ -83,16 +108,16 @@ def _print_answer(socket: ClientConnection) -> None:
             return
 
 
-def _log_in(client: Client, language: Language) -> str:
+def _log_in(client: Client, language: Language) -> dict[str, str]:
     phone = _ask(say("ask_phone", language))
     password = getpass(say("ask_password", language)) if sys.stdin.isatty() else _ask(say("ask_password", language))
     given = {"phone": phone or "", "password": password or ""}
     try:
-        return str(client.call("POST", "/api/auth/login", json=given)["access_token"])
+        return dict(client.call("POST", "/api/auth/login", json=given))
     except TokenRefused as refusal:
         if not (nickname := _ask(say("ask_to_register", language, reason=refusal))):
             raise
-    return str(client.call("POST", "/api/auth/register", json=given | {"nickname": nickname})["access_token"])
+    return dict(client.call("POST", "/api/auth/register", json=given | {"nickname": nickname}))
 
 
 def _ask(prompt: str) -> str | None:

@@ -1,6 +1,8 @@
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from scripts.client import Client
+from scripts.commands import chat
 from tests.support.model import Held, Raw
 from tests.support.narrator import Narrator, Socket, passage, question
 from tests.support.programs import eventually
@@ -154,3 +156,39 @@ def test_with_the_model_down_the_end_is_confirmed_as_pending_and_finished_later(
     assert socket.end() == {"status": "ended", "pending": 1}
     held.release.set()
     assert texts(narrator.passages()) == ["慢慢写"]
+
+
+def test_a_resend_gets_the_reply_that_failed(narrator, socket, model):
+    model.answers("interview", Raw(401, "no key"))
+    socket.send("text", text="我生在冬天", message_id="a")
+    assert socket.receive()["data"]["code"] == "reply_failed"
+    socket.tell("我生在冬天", message_id="a")
+    assert texts(narrator.messages("user")) == texts(narrator.passages()) == ["我生在冬天"]
+
+
+def test_with_no_model_an_afterthought_answers_the_question_seen_and_a_bare_nothing_moves_on(serve):
+    narrator = Narrator(serve())
+    with narrator.connect() as socket:
+        socket.tell("你好")
+        socket.send("text", text="北京")
+        socket.receive()
+        socket.send("text", text="海淀")
+        socket.receive()
+        socket.reply()
+        assert texts(narrator.passages()) == ["我是在北京长大的。", "我是在海淀长大的。"]
+        empty = narrator.get("/api/memoir-state/next-question")["empty_slots"]
+        socket.tell("没有")
+        assert narrator.get("/api/memoir-state/next-question")["empty_slots"] == empty[1:]
+
+
+def test_the_terminal_comes_back_with_a_fresh_token_and_stays_in_step(ibbot, narrator, model, monkeypatch, capsys):
+    monkeypatch.setattr(chat, "REFRESH_SECONDS", -1)
+    client = Client(ibbot.url, "", "zh", is_local=True)
+    tokens = client.call("POST", "/api/auth/login", json={"phone": narrator.phone, "password": "password123"})
+    login = chat.Login(client, tokens | {"access_token": "expired"})
+    line = chat.Line(f"ws://127.0.0.1:{ibbot.port}/ws/conversation/{narrator.conversation}", login, "zh", True)
+    model.answers("interview", {"messages": ["一？"]}, {"messages": ["二？"]})
+    for text in "ab":
+        line.exchange({"type": "text", "data": {"text": text, "message_id": text}})
+        line.close()
+    assert capsys.readouterr() == ("一？\n二？\n", "")
