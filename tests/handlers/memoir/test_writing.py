@@ -3,6 +3,7 @@ import zipfile
 
 import pytest
 
+from tests.support.model import Held
 from tests.support.narrator import passage
 from tests.support.programs import eventually
 
@@ -111,3 +112,14 @@ def test_the_book_comes_in_four_formats_and_the_familys_link_can_be_revoked(ibbo
 def test_a_story_that_the_model_drops_or_sums_up_goes_in_as_said(narrator, socket, model, answer):
     model.answers("memoir", answer)
     assert written(narrator, socket, said := "我小时候天天跟着奶奶去河边洗衣裳。" * 15) == [said]
+
+
+def test_a_passage_deleted_while_its_reply_is_being_made_stays_out_of_later_prompts(narrator, socket, model):
+    model.answers("interview", held := Held({"messages": ["偷瓜之后呢？"]}))
+    socket.send("text", text="我偷过瓜。")
+    held.reached.wait(10)
+    narrator.call("DELETE", f"/api/passages/{narrator.passages()[0]['id']}")
+    held.release.set()
+    socket.reply()
+    socket.tell("我常放牛。")
+    assert not any("瓜" in asked.text for asked in model.asked("interview")[1:])
