@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -22,6 +23,7 @@ from domain.run import (
     ToolFinished,
 )
 from handlers.model.answers import Answer, Message
+from handlers.outside.errors import ToolRefused
 from handlers.outside.web import Web
 from handlers.tasks.journal import Journal
 from handlers.tools.tool import Scope, Use
@@ -88,6 +90,24 @@ class RecordedJournal(Journal):
             raise Diverged(None, f"no stored content for {missing[0]}")
         self._workspace.files = dict(files)
         await anyio.to_thread.run_sync(self._workspace.start_from, contents)
+
+
+class MovedWorkspace(Workspace):
+    """A model may name a file in full, by the folder that the run had then."""
+
+    def __init__(self, folder: Path, run_id: str, records: Sequence[Record]) -> None:
+        super().__init__(folder, {})
+        self._home = f"/{run_id}/"
+        results = (record.event for record in records if isinstance(record.event, ToolFinished))
+        self._refusals = {result.output for result in results if result.outcome == "refused"}
+
+    def name_of(self, path: str) -> str:
+        try:
+            return super().name_of(path)
+        except ToolRefused as refusal:
+            if str(refusal) in self._refusals or self._home not in path:
+                raise
+            return super().name_of(path.partition(self._home)[2])
 
 
 class RecordedModel:

@@ -4,6 +4,7 @@ The loop's decisions are made afresh and compared with the journal: which call c
 it does to the files, and how the run ends. What came from outside is taken from the journal.
 """
 
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,9 +17,18 @@ from domain.run import (
     ToolFinished,
 )
 from domain.usage import RULES
-from handlers.audit.recorded import AnyOrigin, Diverged, Interrupted, RecordedJournal, RecordedModel, RecordedToolbox
+from handlers.audit.recorded import (
+    AnyOrigin,
+    Diverged,
+    Interrupted,
+    MovedWorkspace,
+    RecordedJournal,
+    RecordedModel,
+    RecordedToolbox,
+)
 from handlers.kanban.board import Board
 from handlers.kanban.roster import DEFAULT_ROSTER
+from handlers.model.answers import ModelFailure
 from handlers.outside.mail import Mailer
 from handlers.outside.shell import Shell
 from handlers.skills.skill import Skill
@@ -44,15 +54,14 @@ async def replay(log: Log, run_id: str) -> int:
     run = log.storage.mapper.fold(None, history[:begun])
     assert isinstance(run, Run)
     with TemporaryDirectory() as folder:
-        workspace = Workspace(Path(folder, "workspace"), {})
+        workspace = MovedWorkspace(Path(folder, "workspace"), run_id, history)
         journal = RecordedJournal(run, history[begun:], workspace, log)
         await journal.restore_files()
-        try:
-            await _perform(log, briefing, journal, workspace)
-        except Interrupted:
-            pass
-        except Invalid as failure:
-            await journal.record(RunFailed(failure.message(run.language)))
+        with suppress(Interrupted):
+            try:
+                await _perform(log, briefing, journal, workspace)
+            except (Invalid, ModelFailure) as failure:
+                await journal.record(RunFailed(failure.message(run.language)))
     if left := [record for record in journal.remaining if not isinstance(record.event, RunFailed | RunCancelled)]:
         raise Diverged(left[0], "the end of the run")
     return len(journal.earlier)

@@ -1,3 +1,5 @@
+import re
+
 from tests.support.model import Held, call
 
 
@@ -52,3 +54,18 @@ def test_runs_that_failed_were_cancelled_or_had_no_model_replay_too(serve, model
     scripted = by_rules.ended(by_rules.submit("帮我创建一个网站"))["task_id"]
     done = [ibbot.command("replay", failed), ibbot.command("replay", cancelled), by_rules.command("replay", scripted)]
     assert [each.stdout.split(": ")[-1] for each in done] == ["2 steps\n"] * 3, [each.stderr for each in done]
+
+
+def test_a_path_in_full_replays_and_an_answer_that_was_emptied_differs(serve, model):
+    ibbot = serve(None, model)
+
+    def write_in_full(asked):
+        run_id = re.search(r"rtagent_\w+", asked.text)[0]
+        return call("write_file", path=f"{ibbot.folder}/tasks/{run_id}/a.txt", content="blue")
+
+    model.answers("run", write_in_full, "Done.")
+    run = ibbot.ended(ibbot.execute("go"))
+    assert (run["result"]["warnings"], ibbot.command("replay", run["task_id"]).returncode) == ([], 0)
+    with ibbot.storage() as storage:
+        storage.db.query("UPDATE stored_events SET state = CAST(replace(state, 'Done.', '') AS BLOB)")
+    assert "it is empty" in ibbot.command("replay", run["task_id"]).stdout
