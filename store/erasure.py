@@ -1,6 +1,6 @@
 """Erasing streams: their events are blanked, and all that came from them goes, in one commit with the record of it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from domain.erasure import Erasure, StreamsErased
 from domain.events import Cause
@@ -14,13 +14,23 @@ from store.writer import Writer
 STREAMS_AT_ONCE = 100  # so that no commit keeps the server waiting
 
 
-def erase(storage: Storage, streams: Sequence[str], cause: Cause) -> None:
-    """A stream with no state takes no more events, so this also ends its work and shuts out its late writers."""
+def erase(
+    storage: Storage,
+    streams: Sequence[str],
+    cause: Cause,
+    let_go: Callable[[Transaction, str], None] = lambda tx, stream: None,
+) -> None:
+    """A stream with no state takes no more events, so this also ends its work and shuts out its late writers.
+
+    `let_go` frees whatever waits for a stream, in the commit that erases it.
+    """
     writer = Writer(storage)
     for start in range(0, len(streams), STREAMS_AT_ONCE):
         some = list(streams[start : start + STREAMS_AT_ONCE])
 
         def command(tx: Transaction, some: list[str] = some) -> None:
+            for stream in some:
+                let_go(tx, stream)
             tx.append(Erasure(id=tx.new_id("erasure"), owner=None), [StreamsErased(tuple(some))])
             tx.also_write(lambda db: _blank(storage, db, some))
 

@@ -1,10 +1,17 @@
 import pytest
 from websockets.exceptions import ConnectionClosed
 
+from handlers.tasks.commands import submit
+from scripts.database import SCHEMA
+from store.erasure import erase
+from store.storage import Storage
 from store.verify import links
+from store.writer import Writer
 from tests.support.board import BoardClient, ok, said
+from tests.support.commands import ADMIN, action
 from tests.support.model import Held
 from tests.support.programs import eventually
+from tests.support.server import Ibbot
 
 
 def all_that_is_kept(ibbot):
@@ -87,3 +94,34 @@ def test_a_node_that_was_down_removes_its_own_copies_when_it_starts(serve, postg
     )
     node.start()
     assert eventually(lambda: not list(node.folder.glob("tasks/*")) and not list(node.folder.glob("user_prefs/*.md")))
+
+
+def test_an_erased_card_or_run_holds_no_card_back_and_no_kept_reply_quotes_it(serve, model):
+    ibbot = serve(None, model)
+    board = BoardClient(ibbot)
+    model.always("run", "Done.")
+    done, open_card = board.create("zebra done"), board.create("zebra open")
+    first, second = (board.create(assignee="ibbot", parents=[parent]) for parent in (done, open_card))
+    ibbot.request("PATCH", f"/api/kanban/{done}", json={"status": "done"}, headers={"Idempotency-Key": "k"})
+    board.settled(first)
+    for card in (done, open_card):
+        assert ibbot.command("erase", "--stream", card, "--yes").returncode == 0
+    assert board.when(second, lambda card: card["status"] == "done")
+    assert b"zebra" not in all_that_is_kept(ibbot)
+
+    model.answers("run", held := Held())
+    card = board.create(assignee="ibbot")
+    held.reached.wait(10)
+    assert ibbot.command("erase", "--user", "agent:ibbot", "--yes").returncode == 0
+    assert board.when(card, lambda card: card["status"] == "blocked")
+
+
+def test_an_erasure_that_was_interrupted_is_finished_by_running_it_again(tmp_path):
+    ibbot = Ibbot(tmp_path, IBBOT_DATA_DIR=tmp_path)
+    storage = Storage(tmp_path / "ibbot.db", SCHEMA, create=True)
+    task = Writer(storage).run(lambda tx: submit(tx, ADMIN, "someone", "zebra " * 2000, None), action())
+    erase(storage, [task.id], action())
+    storage.db.disconnect()
+    assert b"zebra" in all_that_is_kept(ibbot)
+    assert ibbot.command("erase", "--stream", task.id, "--yes").returncode == 1
+    assert b"zebra" not in all_that_is_kept(ibbot)
