@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from store.chain import Head, Link
 from store.files import FILES, StoredFile
+from store.mapper import RecordMapper, UnreadableLog
 from store.recorder import EVENTS
 from store.refresh_tokens import REFRESH_TOKENS, RefreshToken
 from store.storage import FORMAT, IMPORTING, VERSIONS, Storage, Version
@@ -100,6 +101,16 @@ def read_rows(file: BinaryIO) -> Iterator[Row]:
     raise BadBackup("it was cut short")
 
 
+def check_backup(file: BinaryIO, mapper: RecordMapper) -> None:
+    """All of it, and that this version can read each event, so that an import does not stop half way."""
+    for row in read_rows(file):
+        if isinstance(row, Link):
+            try:
+                mapper.from_link(row)
+            except (UnreadableLog, msgspec.DecodeError) as error:
+                raise BadBackup(f"event {row.notification_id} cannot be read: {error}") from None
+
+
 def load(storage: Storage, rows: Iterable[Row]) -> None:
     """Fills an empty database, which stays marked as unusable until `finish_import`."""
     db = storage.db
@@ -119,13 +130,20 @@ def finish_import(storage: Storage) -> None:
 
 def _lines(storage: Storage, head: Head, unfinished: int) -> Iterator[Struct]:
     def had_begun(stream: str) -> bool:
-        return storage.first_positions([stream])[0] <= head.position
+        return any(position <= head.position for position in storage.first_positions([stream]))
 
     yield Header(FORMAT, head.position, head.hash.hex(), unfinished)
+    verifier = Verifier()  # an import would refuse a broken chain, and by then it may be the only copy
     for link in links(storage.db, head.position):
+        verifier.take(link)
         place = (link.notification_id, link.originator_id, link.originator_version, link.topic)
         yield EventLine(*place, link.state.decode(), link.salt.hex(), link.digest.hex(), link.hash.hex())
-    yield from (FileLine(file) for file in stored_files(storage.db) if had_begun(file.stream))
+    verifier.finish()
+    for file in stored_files(storage.db):
+        if not is_intact(file):
+            raise BadBackup(f"a file of {file.stream} was changed: it does not match its hash")
+        if had_begun(file.stream):
+            yield FileLine(file)
     yield from (TokenLine(token) for token in REFRESH_TOKENS.select(storage.db) if had_begun(token.account))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 
 import msgspec
+from msgspec import Struct
 
 from domain.erasure import StreamsErased
 from store.chain import GENESIS, SALT_BYTES, Head, Link, digest_of, hash_of
@@ -18,6 +19,14 @@ class BrokenChain(Exception):
         super().__init__(f"event {position} {why}")
 
 
+class _Erased(Struct):
+    streams: list[str]
+
+
+class _ErasureState(Struct):
+    data: _Erased
+
+
 class Verifier:
     """Takes the events in order. It holds nothing but the blanks that no erasure has yet accounted for."""
 
@@ -29,6 +38,8 @@ class Verifier:
         position, stream = link.notification_id, link.originator_id
         if position != self.head.position + 1:
             raise BrokenChain(self.head.position + 1, f"is missing: event {position} comes in its place")
+        if not (isinstance(stream, str) and isinstance(link.topic, str) and isinstance(link.originator_version, int)):
+            raise BrokenChain(position, "was changed: its stream, version or type is another kind of value")
         if link.hash != hash_of(self.head.hash, position, stream, link.originator_version, link.topic, link.digest):
             raise BrokenChain(position, f"({link.topic} in {stream}) was changed or moved: its hash does not follow")
         is_erasure = link.topic == StreamsErased.topic()
@@ -37,7 +48,7 @@ class Verifier:
         elif len(link.salt) != SALT_BYTES or link.digest != digest_of(link.salt, link.state):
             raise BrokenChain(position, f"({link.topic} in {stream}) was changed: its data does not match its digest")
         elif is_erasure:
-            for erased in msgspec.json.decode(link.state)["data"]["streams"]:
+            for erased in _erased_by(link):
                 self._blanks.pop(erased, None)
         self.head = Head(position, link.hash)
 
@@ -46,6 +57,13 @@ class Verifier:
             stream, position = min(self._blanks.items(), key=lambda blank: blank[1])
             raise BrokenChain(position, f"(in {stream}) was blanked, and no later erasure accounts for it")
         return self.head
+
+
+def _erased_by(link: Link) -> list[str]:
+    try:
+        return msgspec.json.decode(link.state, type=_ErasureState).data.streams
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise BrokenChain(link.notification_id, "is an erasure that names no streams") from None
 
 
 def links(db: Database, stop: int = 2**62) -> Iterator[Link]:

@@ -9,7 +9,8 @@ from projections import work
 from scripts.database import opened
 from scripts.problems import Problem
 from scripts.settings import Settings
-from store.backup import write_backup
+from store.backup import BadBackup, write_backup
+from store.verify import BrokenChain
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
@@ -26,6 +27,8 @@ def run(arguments: Namespace, settings: Settings) -> None:
                 draft.flush()
                 os.fsync(draft.fileno())
                 Path(draft.name).replace(target)
+            except (BrokenChain, BadBackup) as damage:
+                raise Problem(f"nothing was exported, because no import would take it: {damage}") from None
             finally:
                 Path(draft.name).unlink(missing_ok=True)
     print(f"Wrote {head.position} events to {target}. Its head is\n{head.hash.hex()}")

@@ -1,18 +1,18 @@
 """`ibbot import`."""
 
 from argparse import Namespace
-from collections import deque
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from handlers.audit.unfinished import cancel_work
 from projections.work import WORK
-from scripts.database import as_operator, opened
+from scripts.database import SCHEMA, as_operator, opened
 from scripts.problems import Problem
 from scripts.progress import progress_bar
 from scripts.settings import Settings
-from store.backup import BadBackup, finish_import, load, read_header, read_rows
+from store.backup import BadBackup, check_backup, finish_import, load, read_header, read_rows
+from store.mapper import RecordMapper
 from store.rebuild import rebuild
 
 
@@ -26,7 +26,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
 
 def _import(file: BinaryIO, unfinished: str | None, settings: Settings) -> None:
     header = read_header(file)
-    deque(read_rows(file), maxlen=0)  # all of it is checked before the database is touched
+    check_backup(file, RecordMapper(SCHEMA.aggregates, SCHEMA.events))  # before the database is touched
     if header.unfinished and not unfinished:
         raise Problem(
             f"the export has {header.unfinished} unfinished jobs, which may have gone on where it was made. "

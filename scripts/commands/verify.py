@@ -2,21 +2,26 @@
 
 from argparse import Namespace
 
+from handlers.audit.lost_files import FileCheck
 from scripts.database import opened
 from scripts.problems import Problem
 from scripts.settings import Settings
+from store.chain import GENESIS
 from store.verify import BrokenChain, Verifier, is_intact, links, stored_files
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
     verifier, wanted = Verifier(), (arguments.head or "").strip().lower()
-    is_found = not wanted
+    is_found = wanted in ("", GENESIS.hash.hex())
     with opened(settings, with_views=False) as storage:
+        files = FileCheck(storage)
         try:
             for link in links(storage.db):
                 verifier.take(link)
+                files.take(link)
                 is_found = is_found or link.hash.hex() == wanted
             head = verifier.finish()
+            files.finish()
         except BrokenChain as broken:
             raise Problem(broken) from None
         if not is_found:
