@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: run test lint bench
+.PHONY: chaos run test lint bench
 
 run: .venv/installed
 	$(BIN)/ibbot serve $(ARGS)
@@ -14,6 +14,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+chaos: .venv/installed-dev
+	@sh tests/install-programs.sh
+	$(BIN)/python -m tests.chaos $(ARGS)
 
 bench: .venv/installed-dev
 	@sh tests/install-programs.sh wrk

@@ -22,6 +22,7 @@ from domain.notice import Notice, NoticeType
 from domain.run import Run
 from handlers.kanban.board import Change
 from handlers.kanban.fields import Body, Parents, Priority, Title
+from handlers.kanban.link_state import LinkState, read_states
 from handlers.kanban.roster import Roster
 from projections import accounts, cards, tasks
 from projections.cards import Face, Filter
@@ -145,19 +146,14 @@ async def card_detail(request: ApiRequest, card_id: FromPath[str]) -> CardDetail
 async def agents(request: ApiRequest, limit: Limit = MAX_PAGE, offset: Offset = 0) -> Response[list[ShownAgent]]:
     """Each agent, its XMPP link, and how many cards it has."""
     services, shown = request.services, []
+    links = read_states(services.tracker.lease.seniors_note)
     roster = list(services.board.roster.agents.values())
     for agent in roster[offset : offset + limit]:
-        link, counts = services.links.get(agent.name), await services.log.read(cards.counts, agent.name)
-        state: tuple[bool, str | None] = (
-            (
-                link.is_up,
-                link.problem or "; ".join(f"{room}: {why}" for room, why in link.room_problems.items()) or None,
-            )
-            if link
-            else (False, None)
-        )
+        link, counts = links.get(agent.name, LinkState()), await services.log.read(cards.counts, agent.name)
         figures = (counts["ready"], counts["running"], counts["blocked"])
-        shown.append(ShownAgent(agent.name, agent.description, agent.external, agent.jid, *state, *figures))
+        shown.append(
+            ShownAgent(agent.name, agent.description, agent.external, agent.jid, link.is_up, link.problem, *figures)
+        )
     return page_of(shown, len(roster))
 
 

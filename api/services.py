@@ -7,7 +7,6 @@ from msgspec import Struct
 from handlers.accounts.identity import Identities
 from handlers.accounts.logins import Logins
 from handlers.kanban.board import Board
-from handlers.outside.xmpp import Link
 from handlers.skills.library import SkillLibrary
 from handlers.tracker import Tracker
 from store.log import Log
@@ -34,6 +33,5 @@ class Services(Struct, frozen=True, kw_only=True):
     logins: Logins
     skills: SkillLibrary
     board: Board
-    links: dict[str, Link]  # by agent
     tracker: Tracker
     started: float  # on the monotonic clock

@@ -62,6 +62,7 @@ async def status(request: ApiRequest) -> Found[dict[str, Any]]:
         "version": VERSION,
         "mode": "model" if options.model else RULES,
         "model": options.model,
+        "nodes": len(tracker.lease.living),
         "uptime": uptime,
         "uptime_formatted": Duration(uptime).words(language),
         "performance": _performance(),

@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-BENCHMARKS = ("commands", "runs", "board", "memoir", "history", "routing", "stages")
+BENCHMARKS = ("commands", "runs", "board", "memoir", "history", "nodes", "routing", "stages")
 
 for name in sys.argv[1:] or BENCHMARKS:
     if name not in BENCHMARKS:

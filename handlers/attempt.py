@@ -62,3 +62,4 @@ class WorkKind(Struct, Generic[A], frozen=True):
     doer: Doer[A]
     limit: int  # at once, on one node
     timeout: float  # seconds from the first claim
+    is_duty: bool = False  # done by one node only, the one that has the XMPP links

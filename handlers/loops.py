@@ -1,11 +1,14 @@
 """Background chores, which must outlive whatever goes wrong in one round."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any
 
 import anyio
 
 from domain.errors import OUTAGES
+
+Chore = Callable[[], Coroutine[Any, Any, None]]
 
 logger = logging.getLogger(__name__)
 

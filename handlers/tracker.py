@@ -1,7 +1,7 @@
 """The tracker: finds work that is late, or that a dead server, a lost wake-up or a lost reply has left."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
@@ -12,7 +12,8 @@ from domain.errors import OUTAGES
 from domain.moments import Moment, shifted
 from domain.work import StaleAttempt
 from handlers.claims import act_on, release, time_out
-from handlers.loops import repeat
+from handlers.lease import Lease
+from handlers.loops import Chore, repeat
 from handlers.worker import Lane, Worker
 from projections import work
 from projections.work import WorkRow
@@ -20,57 +21,57 @@ from store import clock
 from store.log import Log
 from store.transaction import Transaction
 
-BEATS_PER_LEASE = 5
-
 
 class Tracker:
-    def __init__(self, log: Log, worker: Worker, *, check_interval: float, lease: float) -> None:
+    def __init__(self, log: Log, worker: Worker, lease: Lease, check_interval: float) -> None:
+        self.lease = lease
         self.check_interval = check_interval
         self.checks_performed = 0
         self.last_check: Moment | None = None
         self.is_running = False
         self._log = log
         self._worker = worker
-        self._lease = lease
-        self._patient_until = 0.0
 
     @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        """Runs the worker too, and hands its work over at the end."""
-        await self._beat()  # before any claim, or another node might take this one for dead
+    async def running(self, duties: Sequence[Chore]) -> AsyncIterator[None]:
+        """Runs the worker too, and hands its work over at the end. `duties` run on one node only."""
+        lease = self.lease
+        await lease.renew()  # before any claim, or another node might take this one for dead
         async with anyio.create_task_group() as group:
             group.start_soon(self._worker.run)
-            group.start_soon(repeat, self._beat, self._lease / BEATS_PER_LEASE)
-            group.start_soon(repeat, self._free_the_work_of_the_dead, self._lease / BEATS_PER_LEASE)
+            group.start_soon(repeat, lease.renew, lease.interval)
+            group.start_soon(repeat, partial(lease.when_senior, partial(self._do_duty, duties)))
+            group.start_soon(repeat, self._free_the_work_of_the_dead, lease.interval)
             group.start_soon(repeat, self._check, self.check_interval)
             self.is_running = True
             yield
             self.is_running = False
             group.cancel_scope.cancel()
         with suppress(*OUTAGES):
-            await self._release_where(lambda row: row.node == self._worker.node, "handed over", counts_as_try=False)
+            await self._release_where(lambda row: row.node == lease.node, "handed over", counts_as_try=False)
+            await lease.give_up()
 
-    async def _beat(self) -> set[str]:
-        """Renews this node's lease, and gives the living nodes."""
-        try:
-            # One beat short of the lease, so that a loss is also noticed within it.
-            return await self._log.heartbeat(self._worker.node, self._lease * (1 - 1 / BEATS_PER_LEASE))
-        except OUTAGES:
-            self._patient_until = anyio.current_time() + self._lease / 2  # the others could not beat either
-            raise
+    async def _do_duty(self, duties: Sequence[Chore]) -> None:
+        await self._free_the_work_of_the_dead()  # so that a card in hand is taken up before the next
+        async with anyio.create_task_group() as group:
+            for duty in duties:
+                group.start_soon(duty)
+            with self._worker.on_duty():
+                await anyio.sleep_forever()
 
     async def _free_the_work_of_the_dead(self) -> None:
-        holders = {row.node for row in await self._claimed()} - {self._worker.node}
-        lost = holders and holders - await self._beat()
-        if lost and anyio.current_time() > self._patient_until:
-            await self._release_where(lambda row: row.node in lost, "its server stopped")
+        if holders := {row.node for row in await self._claimed()} - {self.lease.node}:
+            await self.lease.renew()  # after the claims were read, so that a node which has just started is seen
+            lost = holders - {heartbeat.node for heartbeat in self.lease.living}
+            if lost and self.lease.may_judge_others:
+                await self._release_where(lambda row: row.node in lost, "its server stopped")
 
     async def _check(self) -> None:
         for lane in self._worker.lanes.values():
             lane.look()
             await self._end_late_work(lane)
             await self._stop_lost_work(lane)
-        await self._release_where(self._is_forgotten, "its reply was lost", counts_as_try=False)
+        await self._release_where(self._is_forgotten, "its server let go of it", counts_as_try=False)
         self.checks_performed += 1
         self.last_check = clock.now()
 
@@ -91,7 +92,8 @@ class Tracker:
         return row.node == self._worker.node and row.stream not in self._worker.lanes[row.kind].held
 
     async def _claimed(self) -> list[WorkRow]:
-        return [row for kind in self._worker.lanes for row in await self._log.read(work.claimed, kind)]
+        kinds = list(self._worker.lanes)
+        return await self._log.read(lambda db: [row for kind in kinds for row in work.claimed(db, kind)])
 
     async def _release_where(self, test: Callable[[WorkRow], bool], reason: str, *, counts_as_try: bool = True) -> None:
         async def free(row: WorkRow) -> None:

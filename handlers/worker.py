@@ -49,12 +49,13 @@ class Lane:
     def __init__(self, kind: WorkKind[Any]) -> None:
         self.kind = kind
         self.held: dict[str, Held] = {}
+        self.is_open = not kind.is_duty
         self.has_queue = True  # whether the view may list jobs that we have not taken
         self.wake = asyncio.Event()
 
     @property
     def room(self) -> int:
-        return self.kind.limit - len(self.held)
+        return self.kind.limit - len(self.held) if self.is_open else 0
 
     def look(self) -> None:
         self.has_queue = True
@@ -76,6 +77,20 @@ class Worker:
                     self._group.start_soon(repeat, partial(self._dispatch, lane))
                 while True:
                     self._on_news(await heard.get())
+
+    @contextmanager
+    def on_duty(self) -> Iterator[None]:
+        lanes = [lane for lane in self.lanes.values() if lane.kind.is_duty]
+        for lane in lanes:
+            lane.is_open = True
+            lane.look()
+        try:
+            yield
+        finally:
+            for lane in lanes:
+                lane.is_open = False
+                for held in lane.held.values():
+                    held.scope.cancel()
 
     def _on_news(self, news: News) -> None:
         for stream in news.erased:

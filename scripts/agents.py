@@ -1,8 +1,9 @@
-"""Wiring for the board's agents: their XMPP links, and the kinds of work that each one does."""
+"""Wiring for the board's agents: their XMPP links, and the kinds of work that each one does. One node does it all."""
 
-from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any
+
+import msgspec
 
 from domain.card import NOTICE, handling, reporting
 from domain.session import chatting
@@ -10,10 +11,12 @@ from handlers.attempt import Doer, WorkKind
 from handlers.kanban.chat import Chat
 from handlers.kanban.handler import CardHandler
 from handlers.kanban.inbox import Inbox
+from handlers.kanban.link_state import state_of
 from handlers.kanban.office import Office
 from handlers.kanban.post import Notifier, Reporter
 from handlers.kanban.roster import Agent
 from handlers.kanban.triage import ModelTriager, RuleTriager
+from handlers.loops import Chore
 from handlers.model.answers import Model
 from handlers.outside.xmpp import Link
 from store.log import Log
@@ -25,15 +28,15 @@ MESSAGE_PATIENCE = 30 * 24 * 3600  # seconds that a message waits for its link
 class Agents:
     def __init__(self, log: Log, office: Office, model: Model | None, task_timeout: float) -> None:
         self.work: list[WorkKind[Any]] = []
-        self.chores: list[Callable[[], Coroutine[Any, Any, None]]] = []
-        self.links: dict[str, Link] = {}  # by agent: the link that its messages depend on
+        self.duties: list[Chore] = []
+        self._links: dict[str, Link] = {}  # by agent: the link that its messages depend on
         self._office = office
         self._model = model
         roster = office.board.roster
-        self._inbox = Inbox(log, roster)
-        self._board_link = Link(roster.board, roster.server, on_bounce=self._inbox.on_bounce) if roster.board else None
+        self.inbox = Inbox(log, roster)
+        self._board_link = Link(roster.board, roster.server, on_bounce=self.inbox.on_bounce) if roster.board else None
         if self._board_link:
-            self.chores += [self._inbox.run, self._board_link.run]
+            self.duties.append(self._board_link.run)
             self._add(NOTICE, Notifier(office, self._board_link))
         triager = ModelTriager(model, roster) if model else RuleTriager(roster)
         for agent in roster.agents.values():
@@ -42,15 +45,19 @@ class Agents:
                 self._add(handling(agent.name), CardHandler(agent, office, triager), 1, 3 * task_timeout + 600)
                 self._connect(agent)
             elif self._board_link and agent.jid:
-                self.links[agent.name] = self._board_link
+                self._links[agent.name] = self._board_link
+
+    def link_states(self) -> str:
+        """For this node's heartbeat, so that any node can tell of them."""
+        return msgspec.json.encode({name: state_of(link) for name, link in self._links.items()}).decode()
 
     def _connect(self, agent: Agent) -> None:
         roster, voice = self._office.board.roster, self._board_link
         if agent.login:
-            on_message = partial(self._inbox.on_message, agent.name)
+            on_message = partial(self.inbox.on_message, agent.name)
             voice = Link(agent.login, roster.server, rooms=roster.rooms, nick=agent.name, on_message=on_message)
-            self.links[agent.name] = voice
-            self.chores.append(voice.run)
+            self._links[agent.name] = voice
+            self.duties.append(voice.run)
             self._add(chatting(agent.name), Chat(agent, self._office, voice, has_model=self._model is not None))
         if voice and roster.owner:
             self._add(reporting(agent.name), Reporter(voice, roster.owner))
@@ -58,4 +65,4 @@ class Agents:
     def _add(
         self, name: str, doer: Doer[Any], limit: int = MESSAGES_AT_ONCE, timeout: float = MESSAGE_PATIENCE
     ) -> None:
-        self.work.append(WorkKind(name, doer, limit, timeout))
+        self.work.append(WorkKind(name, doer, limit, timeout, is_duty=True))

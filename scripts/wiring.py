@@ -23,6 +23,7 @@ from handlers.audit.erasure import remove_workspaces
 from handlers.kanban.board import Board
 from handlers.kanban.office import Office
 from handlers.kanban.roster import Roster
+from handlers.lease import Lease
 from handlers.loops import repeat
 from handlers.memoir.interview import Interview
 from handlers.memoir.interviewers import ModelInterviewer, RuleInterviewer
@@ -77,7 +78,8 @@ async def application(
         )
         agents = Agents(log, office, model, settings.task_timeout)
         worker = Worker(log, [*_task_work(settings, model, office), *agents.work, *_memoir_work(settings, model)])
-        tracker = Tracker(log, worker, check_interval=settings.task_check_interval, lease=settings.ibbot_lease)
+        lease = Lease(log, worker.node, settings.ibbot_lease, agents.link_states)
+        tracker = Tracker(log, worker, lease, settings.task_check_interval)
         identities = Identities(log, secret_key)
         services = Services(
             options=_options(settings, public_url),
@@ -87,7 +89,6 @@ async def application(
             logins=Logins(log, identities, registration_is_open=settings.ibbot_registration),
             skills=office.library,
             board=office.board,
-            links=agents.links,
             tracker=tracker,
             started=time.monotonic(),
         )
@@ -95,10 +96,10 @@ async def application(
         mirror = PreferenceMirror(log, settings.user_prefs_dir, partial(remove_workspaces, settings.task_dir))
         app = create_app(services)
         async with anyio.create_task_group() as chores:
-            for chore in (mirror.run, *agents.chores):
+            for chore in (mirror.run, agents.inbox.run):
                 chores.start_soon(chore)
             chores.start_soon(repeat, log.catch_views_up, FOLLOW_SECONDS)
-            async with tracker.running():  # it stops first, while the links that its work needs are still up
+            async with tracker.running(agents.duties):
                 yield app
             chores.cancel_scope.cancel()
 

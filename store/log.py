@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import math
 import queue
 import threading
+import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -17,7 +19,7 @@ from domain.errors import Unavailable
 from domain.events import Cause, Record
 from store.database import Database
 from store.following import follow
-from store.nodes import beat
+from store.nodes import Heartbeat, beat
 from store.storage import Storage
 from store.transaction import Transaction
 from store.writer import Command, News, Writer
@@ -28,6 +30,7 @@ P = ParamSpec("P")
 MAX_WAITING = 2000
 MAX_BATCH = 256
 READERS = 3
+STALL_SECONDS = 4
 
 COMMANDS = Counter("ibbot_commands", "Commands that the writer has taken")
 BATCH_SIZE = Histogram("ibbot_batch_size", "Commands in one commit", buckets=(1, 2, 4, 8, 16, 32, 64, 128, 256))
@@ -41,6 +44,7 @@ class Log:
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
         self.waiting = 0
+        self._writing_since = math.inf
         self._queue: queue.SimpleQueue[_Entry | None] = queue.SimpleQueue()  # None asks it to catch up
         self._readers = ThreadPoolExecutor(READERS, "reader")
         self._pulse = ThreadPoolExecutor(1, "pulse")  # so that slow queries cannot make the node look dead
@@ -76,6 +80,8 @@ class Log:
         """Resolves once the command is durable. Work already accepted is `urgent`: it is never turned away."""
         if self._stopping.is_set() or (self.waiting >= MAX_WAITING and not urgent):
             raise Unavailable("overloaded")
+        if not urgent and time.monotonic() - self._writing_since > STALL_SECONDS:
+            raise Unavailable("database_unavailable")  # it would only join those that hang
         future: asyncio.Future[T] = self._loop.create_future()
         self.waiting += 1
         self._queue.put((Command(decide, cause), future))
@@ -105,9 +111,9 @@ class Log:
             ):
                 pass
 
-    async def heartbeat(self, node: str, seconds: float) -> set[str]:
+    async def heartbeat(self, node: str, seconds: float, note: str) -> list[Heartbeat]:
         """Says that this node will live for `seconds` more, and gives all the nodes that are alive."""
-        return await self._loop.run_in_executor(self._pulse, beat, self.storage.db, node, seconds)
+        return await self._loop.run_in_executor(self._pulse, beat, self.storage.db, node, seconds, note)
 
     @contextmanager
     def listening(self, listener: Callable[[News], None]) -> Iterator[None]:
@@ -126,7 +132,9 @@ class Log:
             if entries := [entry for entry in taken if entry]:
                 COMMANDS.inc(len(entries))
                 BATCH_SIZE.observe(len(entries))
+                self._writing_since = time.monotonic()
                 self._writer.commit([command for command, _ in entries])
+                self._writing_since = math.inf
             else:
                 self._catch_up()
             news = self._writer.take_news()

@@ -8,15 +8,19 @@ from store.tables import Table
 
 class Heartbeat(Struct, gc=False):
     node: str
+    since: int  # a node that loses its lease starts again from here
     expires: int
+    note: str  # what it wants the others to know
 
 
 NODES = Table("nodes", Heartbeat)
 
 
-def beat(db: Database, node: str, seconds: float) -> set[str]:
+def beat(db: Database, node: str, seconds: float, note: str) -> list[Heartbeat]:
+    """Gives the living, the longest alive first. With no `seconds`, the node leaves."""
     if not db.is_shared:
-        return {node}  # the only server, so whoever else holds a claim is gone
-    db.query(f"INSERT INTO nodes VALUES (?, {db.clock} + ?) {NODES.conflict_clause}", node, int(seconds * 1000))
-    db.query(f"DELETE FROM nodes WHERE expires < {db.clock}")
-    return {heartbeat.node for heartbeat in NODES.select(db)}
+        return [Heartbeat(node, 0, 0, note)]  # the only server, so whoever else holds a claim is gone
+    db.query(f"DELETE FROM nodes WHERE expires <= {db.clock}")
+    renewal = "ON CONFLICT (node) DO UPDATE SET expires = excluded.expires, note = excluded.note"
+    db.query(f"INSERT INTO nodes VALUES (?, {db.clock}, {db.clock} + ?, ?) {renewal}", node, int(seconds * 1000), note)
+    return NODES.select(db, "ORDER BY since, node")

@@ -3,6 +3,7 @@
 import re
 import secrets
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -27,6 +28,7 @@ from store.tables import ColumnType, R, Table
 WRITE_LOCK = int.from_bytes(b"ibbot")
 CHANNEL = "ibbot"
 WATCH_SECONDS = 1.0
+REST_SECONDS = 0.25
 
 _CONNECTION_DEFAULTS = {
     "application_name": "ibbot",
@@ -83,6 +85,7 @@ class PostgresDatabase(PostgresDatastore, Database):
         host, port, name = (self._options.get(part, "") for part in ("host", "port", "dbname"))
         self.label = f"postgresql://{host}{':' if port else ''}{port}/{name}"
         self._sessions = ThreadConnections(lambda: _Session(self._connect()))
+        self._last_failure: tuple[float, str] | None = None
         self._signature = secrets.token_hex(8)  # to tell our own notifications from others'
 
     def query(self, sql: str, *parameters: object) -> list[Any]:
@@ -117,6 +120,19 @@ class PostgresDatabase(PostgresDatastore, Database):
         super().create(table)
         if table.is_full_text:
             self.query(f"CREATE INDEX {new_index_name()} ON {table.name} USING gin ({_VECTOR})")
+
+    def refuse_a_transaction_pooler(self) -> None:
+        """Behind one, a connection's settings, locks and LISTEN would pass from hand to hand."""
+
+        def backend(connection: psycopg.Connection[DictRow]) -> object:
+            return connection.execute("SELECT pg_backend_pid()", prepare=False).fetchone()
+
+        with self._session() as session, self._connect() as other:
+            ours = backend(session.connection)
+            with other.transaction():
+                is_pooled = backend(other) == ours or backend(session.connection) != ours
+        if is_pooled:
+            raise UnreadableLog(f"{self.label} is a pooler in transaction mode: connect directly, or use session mode")
 
     def table_names(self) -> set[str]:
         return {name for (name,) in self.query("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")}
@@ -207,7 +223,13 @@ class PostgresDatabase(PostgresDatastore, Database):
         _execute(session, f"WITH {steps} SELECT {result}", [rows for _, rows in writes])
 
     def _connect(self) -> psycopg.Connection[DictRow]:
-        connection = psycopg.connect(**self._options, autocommit=True, row_factory=dict_row, prepare_threshold=2)
+        if (failed := self._last_failure) and time.monotonic() < failed[0] + REST_SECONDS:
+            raise psycopg.OperationalError(failed[1])  # or each caller would wait out a timeout in turn
+        try:
+            connection = psycopg.connect(**self._options, autocommit=True, row_factory=dict_row, prepare_threshold=2)
+        except psycopg.OperationalError as error:
+            self._last_failure = (time.monotonic(), str(error))
+            raise
         connection.execute(_SESSION, prepare=False)
         return connection
 

@@ -130,7 +130,9 @@ def _recorder(location: Path | str, create: bool) -> ChainedRecorder:
     if isinstance(location, str):
         from store.postgres import PostgresDatabase, PostgresRecorder  # slow to import, and most never need it
 
-        return PostgresRecorder(PostgresDatabase(location))
+        db = PostgresDatabase(location)
+        db.refuse_a_transaction_pooler()
+        return PostgresRecorder(db)
     if not create and not location.exists():
         raise UnreadableLog(f"there is no ibbot database at {location}")
     return SqliteRecorder(SqliteDatabase(location))

@@ -5,6 +5,7 @@ set -eu
 missing=""
 [ -x "$(pg_config --bindir 2>/dev/null)/initdb" ] || missing="$missing postgresql"
 command -v bwrap >/dev/null || missing="$missing bubblewrap"
+PATH="$PATH:/usr/sbin" command -v pgbouncer >/dev/null || missing="$missing pgbouncer"
 for program in git curl epubcheck prosody "$@"; do
     command -v "$program" >/dev/null || missing="$missing $program"
 done

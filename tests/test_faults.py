@@ -1,6 +1,7 @@
 """Crashes, outages and races, against real servers."""
 
 import json
+import resource
 import threading
 import time
 from collections import Counter
@@ -192,3 +193,16 @@ def test_sigterm_hands_work_over_without_counting_it_as_a_try(serve, database, m
     ibbot.stop()
     assert (ibbot.process.returncode, ibbot.records(run_id)[-1].event.counts_as_try) == (0, False)
     assert ibbot.start().ended(run_id)["status"] == "completed"
+
+
+def test_a_disk_that_takes_no_more_refuses_commands_and_corrupts_nothing(serve):
+    ibbot, statuses = serve(), []
+    resource.prlimit(ibbot.process.pid, resource.RLIMIT_FSIZE, (2**20, resource.RLIM_INFINITY))
+    while statuses[-3:] != [503] * 3:
+        body = {"user_id": "a", "address": f"{len(statuses)} " + "满" * 20_000}
+        statuses.append(ibbot.post("/ibbot/preferences/update", body).status_code)
+    resource.prlimit(ibbot.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    assert ibbot.post("/ibbot/preferences/update", {"user_id": "b"}).status_code == 200
+    kept = [int(record.event.address.split()[0]) for record in ibbot.records() if record.owner == "a"]
+    assert kept == [number for number, status in enumerate(statuses) if status == 200] != []
+    assert [ibbot.command(*words).returncode for words in (["verify"], ["rebuild", "--check"])] == [0, 0]

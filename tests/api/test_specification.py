@@ -210,6 +210,7 @@ def test_status_shows_every_specified_field_and_default(serve):
     assert status == {
         "system": "iBBot 智能代理系统",
         "version": "1.0.0",
+        "nodes": 1,
         "mode": "rules",
         "model": None,
         "uptime": ANY,

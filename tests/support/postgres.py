@@ -13,7 +13,7 @@ from tests.support.programs import free_port, require
 
 
 class Postgres:
-    def __init__(self, *, durable=False):
+    def __init__(self, *, durable=False, standby_of=None):
         programs = subprocess.check_output([require("pg_config"), "--bindir"], text=True).strip()
         self.programs = Path(require(f"{programs}/initdb")).parent
         self.user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
@@ -24,7 +24,10 @@ class Postgres:
         self.options = (
             f"-c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c fsync={'on' if durable else 'off'}"
         )
-        self.run("initdb", "-D", "data", "-U", "ibbot", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        if standby_of:
+            self.run("pg_basebackup", "-D", "data", "-d", standby_of.url(), "-R", "--no-sync", "-c", "fast")
+        else:
+            self.run("initdb", "-D", "data", "-U", "ibbot", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
 
     def __enter__(self):
         self.start()

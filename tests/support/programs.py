@@ -10,7 +10,7 @@ import pytest
 
 def require(program):
     """Its path. Without it a test is skipped, except under CI, where nothing may be."""
-    found = shutil.which(program)
+    found = shutil.which(program) or shutil.which(program, path="/usr/sbin")
     if not found:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{program} is not installed")
     return found

@@ -31,6 +31,7 @@ class Ibbot:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.http = httpx2.Client(base_url=self.url, timeout=30, trust_env=False, verify=False)
+        self.program = [IBBOT]
         self.process = None
 
     def __enter__(self):
@@ -51,7 +52,7 @@ class Ibbot:
     def start(self):
         with (self.folder / "server.log").open("a") as log:
             starts = self.output.count("is listening")
-            command = [IBBOT, "serve", "--port", str(self.port)]
+            command = [*self.program, "serve", "--port", str(self.port)]
             self.process = subprocess.Popen(command, cwd=self.folder, env=self.environment, stdout=log, stderr=log)
         eventually(lambda: self.output.count("is listening") > starts or self.process.poll() is not None, 60)
         assert self.output.count("is listening") > starts, self.output
