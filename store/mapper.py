@@ -78,7 +78,7 @@ class RecordMapper(Mapper[str]):
         position, stream, version, topic, state = row
         if not state:
             return Record(position, stream, version, "", "", None, "", None, Blank())
-        e = self._decode(topic, state)
+        e = self._decode(topic, state.encode() if isinstance(state, str) else state)  # an edit by SQL leaves text
         return Record(e.position, stream, version, e.at, e.actor, e.owner, e.correlation_id, e.causation, e.data)
 
     def fold(self, state: Aggregate | None, records: Iterable[Record]) -> Aggregate | None:
