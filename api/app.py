@@ -4,7 +4,20 @@ from litestar import Litestar
 from litestar.config.cors import CORSConfig
 from litestar.datastructures import State
 
-from api import audit, auth, book, chapters, conversations, events, files, kanban, preferences, status, tasks
+from api import (
+    audit,
+    auth,
+    book,
+    chapters,
+    console_files,
+    conversations,
+    events,
+    files,
+    kanban,
+    preferences,
+    status,
+    tasks,
+)
 from api.description import describe, openapi_config
 from api.direct import direct
 from api.errors import error_response
@@ -22,7 +35,7 @@ def create_app(services: Services) -> Litestar:
         for route in module.ROUTES
     ]
     return Litestar(
-        [*(describe(direct(route)) for route in routes), interview],
+        [*(describe(direct(route)) for route in routes), interview, *console_files.ROUTES],
         state=State({"services": services}),
         request_class=ApiRequest,
         guards=[guard],

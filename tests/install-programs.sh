@@ -6,7 +6,7 @@ missing=""
 [ -x "$(pg_config --bindir 2>/dev/null)/initdb" ] || missing="$missing postgresql"
 command -v bwrap >/dev/null || missing="$missing bubblewrap"
 PATH="$PATH:/usr/sbin" command -v pgbouncer >/dev/null || missing="$missing pgbouncer"
-for program in git curl epubcheck prosody "$@"; do
+for program in git curl chromium epubcheck prosody "$@"; do
     command -v "$program" >/dev/null || missing="$missing $program"
 done
 [ -n "$missing" ] || exit 0

@@ -143,6 +143,8 @@ def _announce(settings: Settings, storage: Storage, folder: DataFolder, listener
         f'  curl {url}/ibbot/process -H "Authorization: Bearer $(cat {shlex.quote(str(folder.admin_token))})" \\',
         f"    -d '{request}'",
     ]
+    if sys.stdout.isatty():  # or the token would reach a log
+        lines.append(f"Or open the console, logged in: {url}/#token={read(folder.admin_token)}")
     if on_every_address and not settings.ibbot_public_url:
         lines.append("Links to files will open only on this machine, until IBBOT_PUBLIC_URL says how others reach it.")
     print("\n".join(lines), flush=True)
