@@ -129,14 +129,14 @@ class Log:
             taken = [self._queue.get()]
             while len(taken) < MAX_BATCH and not self._queue.empty():
                 taken.append(self._queue.get())
+            self._writing_since = time.monotonic()
             if entries := [entry for entry in taken if entry]:
                 COMMANDS.inc(len(entries))
                 BATCH_SIZE.observe(len(entries))
-                self._writing_since = time.monotonic()
                 self._writer.commit([command for command, _ in entries])
-                self._writing_since = math.inf
             else:
                 self._catch_up()
+            self._writing_since = math.inf
             news = self._writer.take_news()
             if entries or news.records:
                 self._loop.call_soon_threadsafe(self._deliver, entries, news)
