@@ -89,11 +89,12 @@ class Sitting:
             if kind == "end_conversation":
                 return commands.end_conversation(tx, caller, self._id)
             if words is None:
-                commands.prompt_interviewer(tx, caller, self._id, is_skip=kind == "skip")
-            elif not commands.tell(tx, caller, self._id, words.text.strip(), _id_of(words)):
-                return False
-            charge(tx, caller, self._services.options.daily_requests)
-            return True
+                is_new = commands.prompt_interviewer(tx, caller, self._id, is_skip=kind == "skip")
+            else:
+                is_new = commands.tell(tx, caller, self._id, words.text.strip(), _id_of(words))
+            if is_new:
+                charge(tx, caller, self._services.options.daily_requests)
+            return is_new
 
         return self._services.log.run(command, new_action(identity.caller.actor))
 

@@ -62,13 +62,17 @@ def tell(tx: Transaction, caller: Caller, conversation_id: str, text: str, clien
     return True
 
 
-def prompt_interviewer(tx: Transaction, caller: Caller, conversation_id: str, *, is_skip: bool) -> None:
+def prompt_interviewer(tx: Transaction, caller: Caller, conversation_id: str, *, is_skip: bool) -> bool:
+    """False if the interviewer was about to speak anyway, as after a reconnection."""
     conversation = _own(tx, caller, Conversation, conversation_id)
     conversations.require_open(conversation)
+    if conversation.is_reply_due and not is_skip:
+        return False
     if is_skip and conversation.question:
         memoir = memoir_of(tx, caller)
         tx.append(memoir, _skip(memoir, conversation.question.subject))
     tx.append(conversation, [Prompted(is_skip)])
+    return True
 
 
 def end_conversation(tx: Transaction, caller: Caller, conversation_id: str) -> bool:

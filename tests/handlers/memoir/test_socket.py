@@ -112,6 +112,18 @@ def test_when_the_model_fails_the_socket_says_so_and_the_message_is_kept(narrato
     assert texts(narrator.passages()) == ["我生在冬天"]
 
 
+def test_a_start_while_a_reply_is_on_its_way_asks_no_second_question(narrator, socket, model):
+    model.answers("interview", held := Held(question()))
+    socket.send("start")
+    assert held.reached.wait(10)
+    socket.send("start")
+    socket.send("not a kind")  # frames are taken in order, so its error comes after the second start
+    assert socket.receive()["type"] == "error"
+    held.release.set()
+    socket.reply()
+    assert narrator.server.topics(narrator.conversation).count("conversation.prompted") == 1
+
+
 def test_a_skip_is_respected_and_moves_the_interview_on(narrator, socket, model):
     socket.send("start")
     socket.reply()
