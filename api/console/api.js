@@ -53,7 +53,10 @@ async function renew() {
   const { refresh_token } = stored();
   const response = refresh_token && (await send("POST", "/api/auth/refresh", { refresh_token }));
   if (response?.ok) return logIn(await response.json());
-  if (!response || response.status === 401) forgetLogin();
+  if (!response || response.status === 401) {
+    sessionStorage.wasRefused = true;
+    forgetLogin();
+  }
   throw new Error(say("unreachable"));
 }
 
@@ -62,13 +65,15 @@ let isListening = false;
 
 /** Calls `refresh`, a few times a second at most, when a stream whose id matches changes. Gives a way to stop. */
 export function watch(streams, refresh) {
-  let timer;
-  const watcher = (stream) => {
-    if (timer || (stream && !streams.test(stream))) return;
-    timer = setTimeout(() => {
-      timer = null;
-      refresh();
-    }, THROTTLE_MS);
+  let [isStale, isBusy] = [false, false];
+  const watcher = async (stream) => {
+    isStale ||= !stream || streams.test(stream);
+    if (isBusy) return;
+    for (isBusy = true; isStale; await refresh()) {
+      await pause(THROTTLE_MS);
+      isStale = false;
+    }
+    isBusy = false;
   };
   watchers.add(watcher);
   if (!isListening) listen();

@@ -25,13 +25,20 @@ function takeTokenFromAddress() {
 }
 
 async function logOut(me) {
-  if (me.phone) await post("/api/auth/logout");
-  forgetLogin();
+  try {
+    if (me.phone) await post("/api/auth/logout");
+  } finally {
+    forgetLogin();
+  }
 }
 
 async function open() {
   if (!token()) return (await import("./pages/login.js")).default();
   const me = await get("/api/auth/me");
+  // Another tab logged out, or renewed the login, or is now someone else's.
+  addEventListener("storage", async ({ key }) => {
+    if (key === "login" && (!token() || (await get("/api/auth/me")).user_id !== me.user_id)) location.reload();
+  });
   const allowed = Object.keys(PAGES).filter((path) => PAGES[path][1].split(" ").includes(me.role));
   const tab = (path) => h("a", { href: path, "aria-current": path === here && "page" }, say(PAGES[path][0]));
   const who = h("span.soft.who", me.nickname || me.phone || me.user_id);

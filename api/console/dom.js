@@ -40,15 +40,17 @@ export function toast(text) {
   toastTimer = setTimeout(() => fill(box), 6000);
 }
 
-/** A part of the page that loads itself. Gives a function that loads it again; only the latest answer is shown. */
+/** A part of the page that loads itself. Gives a function that loads it again; an answer that comes late is dropped. */
 export function loading(element, render) {
-  let latest = 0;
+  let [latest, drawn] = [0, 0];
   fill(element, note(say("loading")));
   const load = async () => {
     const turn = ++latest;
     try {
       const content = await render();
-      if (turn === latest && content !== undefined) fill(element, content);
+      if (turn < drawn || content === undefined) return;
+      drawn = turn;
+      fill(element, content);
     } catch (error) {
       if (turn === latest) fill(element, h(".note.bad", h("p", error.message), button(say("retry"), load)));
     }

@@ -177,6 +177,17 @@ def test_status_says_who_answers_and_a_role_is_kept_to_its_pages(server, visit):
     )
 
 
+def test_a_wrong_token_is_named_and_logging_out_reaches_every_tab(server, visit, complaints):
+    expect(visit(server, "/", "wrong").locator(".login")).to_contain_text("the token is wrong")
+    complaints[:] = [each for each in complaints if "401" not in each]
+    page = visit(server, "/status")
+    expect(page.locator("nav")).to_be_visible()
+    (other := page.context.new_page()).goto(f"{server.url}/board")
+    expect(other.locator("nav")).to_be_visible()
+    press(page, "Log out")
+    expect(other.locator(".login")).to_be_visible()
+
+
 def test_the_login_link_is_printed_on_a_terminal_only(server, tmp_path):
     assert server.admin_token not in server.output
     screen, terminal = pty.openpty()

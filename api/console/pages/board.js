@@ -65,7 +65,7 @@ export default async function board() {
   }
 
   const columns = STATUSES.map(column);
-  const refresh = () => columns.forEach(({ load }) => load());
+  const refresh = () => Promise.all(columns.map(({ load }) => load()));
   const team = h(".wrap");
   setInterval(loading(team, async () => (await get("/api/agents")).map(agentView)), LINKS_MS);
   watch(/^t_/, refresh);
@@ -96,7 +96,7 @@ export default async function board() {
 }
 
 function agentView(agent) {
-  const isDown = !agent.connected && agent.link_error;
+  const isDown = Boolean(agent.link_error);
   const link = isDown ? say("link_down", { why: agent.link_error }) : agent.connected && "XMPP";
   return h(`span.badge.${isDown ? "failed" : agent.connected ? "done" : "todo"}`, { title: agent.description }, `@${agent.name}`, link && ` · ${link}`);
 }

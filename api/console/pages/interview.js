@@ -3,6 +3,7 @@
 import { get, newId, pause, post, token } from "../api.js";
 
 const RETRY_MS = 1500;
+const REFUSED_MS = 10000;
 const SILENCE_MS = 30000;
 
 export class Interview {
@@ -36,9 +37,13 @@ export class Interview {
     if (this.#socket?.readyState !== WebSocket.OPEN) return this.onChange();
     this.#socket.send(JSON.stringify({ type, data }));
     this.#become(type === "end_conversation" ? "ending" : "waiting");
-    // A dead connection can look open for minutes. Reconnecting is harmless, so do it rather than wait.
+    this.#reconnectIn(SILENCE_MS); // a dead connection can look open for minutes
+  }
+
+  /** Unless the server speaks first. Reconnecting is harmless, and sends again what is unsent. */
+  #reconnectIn(milliseconds) {
     clearTimeout(this.#watchdog);
-    this.#watchdog = setTimeout(() => this.#socket.dispatchEvent(new Event("silence")), SILENCE_MS);
+    this.#watchdog = setTimeout(() => this.#socket.dispatchEvent(new Event("silence")), milliseconds);
   }
 
   /** Until the conversation is ended. */
@@ -77,7 +82,7 @@ export class Interview {
     await this.#load();
     this.#become(type === "end_conversation" ? "ended" : "ready", data.message);
     if (type === "end_conversation") this.#socket.close();
-    if (type !== "connect") return;
+    if (type !== "connect") return this.unsent.length && this.#reconnectIn(type === "error" ? REFUSED_MS : SILENCE_MS);
     this.unsent.forEach(({ id, text }) => this.send("text", { text, message_id: id }));
     if (!this.unsent.length && this.messages.at(-1)?.role !== "agent") this.send("start");
   }

@@ -11,12 +11,15 @@ function enter(tokens) {
 
 export default function login() {
   const panel = h("section.panel.login");
+  const wasRefused = sessionStorage.wasRefused;
+  delete sessionStorage.wasRefused;
   const input = (name, attributes) => field(say(name), h("input", { name, required: true, ...attributes }));
   const show = (mode, other) =>
     fill(
       panel,
       h("h1", say(mode)),
       h("p.soft", say(location.pathname === "/memoir" ? "memoir_welcome" : "welcome")),
+      wasRefused && h("p.warning", say("login_refused")),
       form(
         ".stack",
         async (fields) => enter(await post(`/api/auth/${mode}`, fields)),

@@ -36,7 +36,8 @@ function chat(me, onEnded) {
       fill(messages, all.map(({ role, text }) => h(`p.bubble.${role}`, text)));
     }
     const isEnded = interview.state === "ended";
-    const told = interview.problem ?? (interview.state !== "ready" && say(`interview_${interview.state}`));
+    const mood = isEnded && interview.unsent.length ? "unsent" : interview.state;
+    const told = interview.problem ?? (mood !== "ready" && say(`interview_${mood}`));
     fill(state, told && h(interview.problem ? "span.warning" : "span.soft", told), isEnded && button(say("talk_again"), begin));
     controls.hidden = isEnded;
     messages.scrollTop = messages.scrollHeight;
