@@ -16,8 +16,11 @@ C = TypeVar("C")
 HEAD = "SELECT notification_id, hash FROM stored_events ORDER BY notification_id DESC LIMIT 1"
 
 
-class CommitLost(Exception):
-    """The commit was sent and no answer came: it may or may not have happened."""
+class CommitLost(Unavailable):
+    """The commit was sent and no answer came. The writer finds out if it happened; to all else it is an outage."""
+
+    def __init__(self) -> None:
+        super().__init__("database_unavailable")
 
 
 class Database(ABC):

@@ -152,7 +152,7 @@ class Writer:
             try:
                 with self._storage.db.locked():
                     return self._storage.recorder.holds(head)
-            except (Unavailable, CommitLost):
+            except Unavailable:
                 time.sleep(0.1)
         raise OutcomeUnknown("outcome_unknown")
 

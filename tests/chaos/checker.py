@@ -1,5 +1,6 @@
 """What must be true after any faults."""
 
+import re
 import time
 from collections import Counter
 
@@ -40,7 +41,7 @@ def violations(cluster: Cluster, acknowledged: list[str]) -> tuple[list[str], Co
     once.update(f"HTTP write {body}" for _, _, body, _ in cluster.site.requests)
     with Person(cluster.prosody, "dad") as dad:  # who was offline, and now gets every report
         time.sleep(1)
-        once.update(f"report {message.text.split()[1]}" for message in dad.received)
+        once.update(f"report {re.search('t_[0-9a-f]{8}', message.text)[0]}" for message in dad.received)
         topics["reports received"] = len(dad.received)
     found += [f"{what} happened {count} times" for what, count in once.items() if count > 1]
     found += [
