@@ -1,13 +1,16 @@
 BIN := .venv/bin
 
-.PHONY: chaos run test lint bench
+.PHONY: chaos run test lint bench programs
 
 run: .venv/installed
 	$(BIN)/ibbot serve $(ARGS)
 
-test: lint
+test:
+	@$(MAKE) --no-print-directory -j 2 lint programs
+	$(BIN)/pytest -q -n 4 --dist loadscope --no-loadscope-reorder $(ARGS)
+
+programs:
 	@sh tests/install-programs.sh
-	$(BIN)/pytest -q -n 3 --dist loadscope $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -15,8 +18,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-chaos: .venv/installed-dev
-	@sh tests/install-programs.sh
+chaos: .venv/installed-dev programs
 	$(BIN)/python -m tests.chaos $(ARGS)
 
 bench: .venv/installed-dev

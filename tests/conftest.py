@@ -1,4 +1,5 @@
 from contextlib import ExitStack
+from zlib import crc32
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,6 +16,31 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+DATABASES = ["sqlite", "postgres"]
+LONGEST = {"test_chaos", "test_faults", "test_nodes"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="run every test on both databases")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Starting servers is most of the suite's time. Outside tests/store, a module gets one database, by its name."""
+
+    def database_of(item):
+        return item.callspec.params.get("new_database") if hasattr(item, "callspec") else None
+
+    offered = {(item.path, item.originalname, database_of(item)) for item in items}
+
+    def is_wanted(item):
+        chosen = DATABASES[crc32(item.path.stem.encode()) % 2]
+        has_a_twin = database_of(item) != chosen and (item.path, item.originalname, chosen) in offered
+        return item.path.parent.name == "store" or not has_a_twin
+
+    if not config.getoption("thorough"):
+        items[:] = filter(is_wanted, items)
+    items.sort(key=lambda item: item.path.stem not in LONGEST)  # or one worker would still be at them at the end
+
 
 @pytest.fixture(scope="session")
 def postgres():
@@ -22,7 +48,7 @@ def postgres():
         yield cluster
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgres"])
+@pytest.fixture(scope="module", params=DATABASES)
 def new_database(request):
     """Runs a test on both databases. Each call gives an empty one: a PostgreSQL URL, or None for SQLite."""
     return request.getfixturevalue("postgres").new_database if request.param == "postgres" else lambda: None

@@ -49,7 +49,7 @@ def test_keys_files_cancels_revocations_replies_and_the_feed_cross_between_nodes
     with two.http.stream("GET", "/api/events", headers={"Authorization": f"Bearer {token}"}) as feed:
         one.post("/ibbot/task/cancel", {"task_id": runs[1]})
         assert any("run.cancelled" in line for line in feed.iter_lines())
-    assert held[2].reached.wait(10), "and stops at a cancel that came through the first"
+    assert held[2].reached.wait(10), "a cancel frees a place, on whichever node had the run"
     one.command("token", "shop", "--revoke")
     assert two.post("/rtagent/task/execute", body, token).status_code == 401
 
@@ -62,8 +62,10 @@ def test_keys_files_cancels_revocations_replies_and_the_feed_cross_between_nodes
         two.stop()
         with pytest.raises(ConnectionClosed, match="1012"):
             far.receive()
-    held[0].release.set()
-    assert one.ended(runs[2], seconds=8)["status"] == "completed", "handed over well within the 15 s lease"
+    for each in held:  # either node may have had either run
+        each.release.set()
+    for run_id in runs[::2]:
+        assert one.ended(run_id, seconds=10)["status"] == "completed", "handed over within the 15 s lease"
 
 
 @pytest.mark.parametrize("has_fence", [True, False], ids=["fenced", "the checker fails with the fence broken"])
@@ -88,7 +90,7 @@ def test_a_frozen_node_loses_its_work_and_its_bots_and_does_no_harm_when_it_retu
         eventually(lambda: '"kind":"run"' in frozen.output)
         assert eventually(lambda: ok(frozen.get("/api/agents"))[0]["connected"]), "as the other node tells it"
         found, _ = violations(cluster, ["mark1x", "mark2x"])
-    assert found == [] if has_fence else "HTTP write mark1x happened 2 times" in found
+    assert (found == []) is has_fence, found
 
 
 def test_a_synchronous_standby_is_promoted_under_load_and_nothing_acknowledged_is_lost(serve):

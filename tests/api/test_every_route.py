@@ -15,7 +15,7 @@ from tests.support.server import data
 EXECUTE = "/rtagent/task/execute"
 
 
-@pytest.mark.parametrize("path", ["/", "/ibbot/absent", "/api/auth", "/schema/absent", "/files/a"])
+@pytest.mark.parametrize("path", ["/console/absent.js", "/ibbot/absent", "/api/auth", "/schema/absent", "/files/a"])
 def test_an_unknown_address_is_an_error_like_any_other(server, path):
     assert refusal(server.get(path)) == (404, "not_found")
 

@@ -1,9 +1,11 @@
 """The system programs that tests need, and small tools for running them."""
 
 import os
+import secrets
 import shutil
 import socket
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -17,8 +19,10 @@ def require(program):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Below those that the system hands out, or some client could take it before its server has started."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", 10_000 + secrets.randbelow(22_000))) as probe:
+            return probe.getsockname()[1]
 
 
 def eventually(check, seconds=20):

@@ -60,12 +60,13 @@ class Ibbot:
         return self
 
     def stop(self, how=signal.SIGTERM):
-        if self.process and self.process.poll() is None:
-            self.process.send_signal(how)
+        process = self.process  # another thread may start the next one as soon as this has ended
+        if process and process.poll() is None:
+            process.send_signal(how)
             try:
-                self.process.wait(20)
+                process.wait(20)
             finally:
-                self.process.kill()
+                process.kill()
 
     def kill(self):
         self.stop(signal.SIGKILL)
