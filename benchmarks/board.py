@@ -11,7 +11,7 @@ from domain.card import OWNER
 from handlers.kanban.board import Board, Change
 from handlers.kanban.roster import Agent, Roster
 from store.writer import Writer
-from tests.support.board import BoardClient, set_up, verdict
+from tests.support.board import WRITER_OVER_XMPP, BoardClient, set_up, verdict
 from tests.support.commands import commit
 from tests.support.model import ScriptedModel
 from tests.support.postgres import Postgres
@@ -20,25 +20,13 @@ from tests.support.prosody import Prosody
 from tests.support.server import Ibbot
 
 ASSIGNMENTS = 100
-AGENTS = """
-[xmpp]
-jid = "kanban@localhost"
-password_env = "XMPP_PASSWORD"
-host = "127.0.0.1"
-port = {port}
-tls = false
-
-[agents.writer]
-jid = "writer@localhost"
-password_env = "XMPP_PASSWORD"
-"""
 PAGE = {"status": "blocked", "assignee": "a1", "limit": 50}
 
 
 def assignment_to_model(database: str | None) -> float:
     with TemporaryDirectory() as folder, Prosody() as prosody, ScriptedModel() as model:
         prosody.register("kanban", "writer")
-        set_up(Path(folder), AGENTS.format(port=prosody.port))
+        set_up(Path(folder), WRITER_OVER_XMPP.format(port=prosody.port))
         reached, waits = [], []
         model.always("triage", lambda asked: reached.append(time.perf_counter()) or verdict("reassign"))
         with Ibbot(folder, database, model, XMPP_PASSWORD=Prosody.PASSWORD) as ibbot:

@@ -50,7 +50,7 @@ def postgres():
 
 @pytest.fixture(scope="module", params=DATABASES)
 def new_database(request):
-    """Runs a test on both databases. Each call gives an empty one: a PostgreSQL URL, or None for SQLite."""
+    """Offers a test both databases. Each call gives an empty one: a PostgreSQL URL, or None for SQLite."""
     return request.getfixturevalue("postgres").new_database if request.param == "postgres" else lambda: None
 
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.support.board import set_up, verdict
+from tests.support.board import WRITER_OVER_XMPP, set_up, verdict
 from tests.support.model import ScriptedModel, call, in_turn, intent
 from tests.support.narrator import as_told, question
 from tests.support.outside import Mailbox, Site
@@ -20,20 +20,7 @@ from tests.support.server import Ibbot
 
 LEASE = 2
 MARK = re.compile(r"mark\d+x")
-AGENTS = """
-owner = "dad@localhost"
-
-[xmpp]
-jid = "kanban@localhost"
-password_env = "XMPP_PASSWORD"
-host = "127.0.0.1"
-port = {port}
-tls = false
-
-[agents.writer]
-jid = "writer@localhost"
-password_env = "XMPP_PASSWORD"
-"""
+AGENTS = f'owner = "dad@localhost"\n{WRITER_OVER_XMPP}'
 WITHOUT_A_FENCE = """
 from domain.aggregate import Aggregate
 from handlers.tracker import Tracker

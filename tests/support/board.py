@@ -20,6 +20,18 @@ skills = []
 external = true
 description = "Looks after the servers"
 """
+WRITER_OVER_XMPP = """
+[xmpp]
+jid = "kanban@localhost"
+password_env = "XMPP_PASSWORD"
+host = "127.0.0.1"
+port = {port}
+tls = false
+
+[agents.writer]
+jid = "writer@localhost"
+password_env = "XMPP_PASSWORD"
+"""
 
 
 def set_up(folder, agents=AGENTS):

@@ -4,9 +4,9 @@ import itertools
 import json
 import threading
 from collections import defaultdict, deque
-from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.web_server import Handler, WebServer
 
 _call_numbers = itertools.count(1)
 
@@ -83,22 +83,16 @@ def in_turn(*answers):
     return lambda asked: answers[min(len(answers) - 1, sum(m["role"] == "assistant" for m in asked.messages))]
 
 
-class ScriptedModel:
+class ScriptedModel(WebServer):
     """An answer is text, a JSON object, a message (it has a `role`), a Raw, or a function from the request to one."""
 
     def __init__(self):
         self.reset()
-        self._server = _Server(("127.0.0.1", 0), _Handler)
-        self._server.model = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        super().__init__(_Handler)
+        self.url += "/v1"
 
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+    def handle_error(self, request, client_address):
+        """Callers are killed on purpose."""
 
     def reset(self):
         self.requests = []
@@ -131,30 +125,14 @@ class ScriptedModel:
         return completion({"role": "assistant", "content": text})
 
 
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 512
-
-    def handle_error(self, request, client_address):
-        """Callers are killed on purpose."""
-
-
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
-    def do_POST(self):
+    def do_POST(self):  # noqa: N802
         assert self.path == "/v1/chat/completions"
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        reply = self.server.model.reply_to(Asked(self.headers["X-Ibbot-Purpose"], body, dict(self.headers)))
+        reply = self.server.reply_to(Asked(self.headers["X-Ibbot-Purpose"], body, dict(self.headers)))
         content = reply.body if isinstance(reply.body, bytes) else reply.body.encode()
-        with suppress(OSError):
-            self.send_response(reply.status)
-            for name, value in (
-                {"Content-Type": "application/json", "Content-Length": len(content)} | reply.headers
-            ).items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(content)
-
-    def log_message(self, *_):
-        pass
+        headers = {"Content-Type": "application/json", "Content-Length": len(content)}
+        self.reply(reply.status, headers | reply.headers, content)

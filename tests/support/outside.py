@@ -2,13 +2,11 @@
 
 import email
 import email.policy
-import threading
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from aiosmtpd.controller import Controller
 
 from tests.support.programs import free_port
+from tests.support.web_server import Handler, WebServer
 
 
 class Mailbox:
@@ -37,42 +35,24 @@ class Mailbox:
         return self.on_mail(server) or "250 OK"
 
 
-class Site:
+class Site(WebServer):
     """`pages[path]` is (status, headers, body), or a function that gives that, or None to hang up."""
 
     def __init__(self):
         self.reset()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.site = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(_Handler)
 
     def reset(self):
         self.pages, self.requests = {}, []
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        site, body = self.server.site, self.rfile.read(int(self.headers.get("Content-Length", 0)))
+class _Handler(Handler):
+    def do_GET(self):  # noqa: N802
+        site, body = self.server, self.rfile.read(int(self.headers.get("Content-Length", 0)))
         site.requests.append((self.command, self.path, body.decode(), self.headers))
         page = site.pages.get(self.path, (200, {}, "ok"))
         if reply := page() if callable(page) else page:
             status, headers, text = reply
-            with suppress(OSError):
-                self.send_response(status)
-                for name, value in headers.items():
-                    self.send_header(name, value)
-                self.end_headers()
-                self.wfile.write(text if isinstance(text, bytes) else text.encode())
+            self.reply(status, headers, text if isinstance(text, bytes) else text.encode())
 
     do_POST = do_PUT = do_DELETE = do_GET  # noqa: N815
-
-    def log_message(self, *_):
-        pass

@@ -12,7 +12,7 @@ from handlers.skills.skill import with_folder
 CLEAN = """\
 ---
 name: weekly
-description: "Writes a report: what was done, and issue #12"
+description: "Writes a report: what was done, and room #12"
 metadata:
   requires: [a.md, b.md]
   examples: [写周报, 总结本周]
@@ -54,7 +54,7 @@ def problems(root, *paths):
 def test_a_folder_skill_is_read_whole(load, tmp_path):
     skill = load(CLEAN)
     assert (skill.id, skill.problem, skill.offered) == ("weekly", None, True)
-    assert skill.description == "Writes a report: what was done, and issue #12"
+    assert skill.description == "Writes a report: what was done, and room #12"
     assert (skill.requires, skill.examples) == (("a.md", "b.md"), ("写周报", "总结本周"))
     assert skill.entry == tmp_path / "weekly/run.py"
     assert skill.body == "# 周报\n\nOne.\n\n---\n\nTwo: ${SKILL_DIR}/notes.txt"
