@@ -1,35 +1,31 @@
 """Finding task files that the log names, and that the database no longer holds."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 from domain.run import RunBriefed, ToolFinished
-from store.chain import Link
 from store.recorder import EVENTS
 from store.storage import Storage
 from store.verify import BrokenChain
 
 FILES_AT_ONCE = 200
 
-_TOPICS = (RunBriefed.topic(), ToolFinished.topic())
 
-
-class FileCheck:
-    """Takes events that the chain has vouched for."""
-
-    def __init__(self, storage: Storage) -> None:
-        self._storage = storage
-        self._named: dict[str, Link] = {}
-
-    def take(self, link: Link) -> None:
-        event = self._storage.mapper.from_link(link).event if link.topic in _TOPICS else None
-        if isinstance(event, RunBriefed | ToolFinished):
-            for file in filter(None, event.files.values()):
-                self._named.setdefault(f"{link.originator_id}/{file.hash}", link)
-        if len(self._named) >= FILES_AT_ONCE:
-            self.finish()
-
-    def finish(self) -> None:
-        db, named, self._named = self._storage.db, self._named, {}
-        held = {key for (key,) in db.query(f"SELECT key FROM task_files WHERE {db.among('key')}", list(named))}
-        for key, link in named.items():
+def check_for_lost_files(storage: Storage) -> None:
+    """Raises BrokenChain at the first. It decodes events, so check the chain before."""
+    db, named = storage.db, _files_named(storage)
+    while some := list(islice(named, FILES_AT_ONCE)):
+        keys = [key for _, key in some]
+        held = {key for (key,) in db.query(f"SELECT key FROM task_files WHERE {db.among('key')}", keys)}
+        for position, key in some:
             # Read again, because an erasure may have taken both since.
-            if key not in held and (now := EVENTS.get(db, link.notification_id)) and now.state:
-                raise BrokenChain(link.notification_id, f"(in {link.originator_id}) names a file that was removed")
+            if key not in held and (link := EVENTS.get(db, position)) and link.state:
+                raise BrokenChain(position, f"(in {link.originator_id}) names a file that was removed")
+
+
+def _files_named(storage: Storage) -> Iterator[tuple[int, str]]:
+    """The position of each event that names a file, with the file's key."""
+    for record in storage.scan([RunBriefed.topic(), ToolFinished.topic()]):
+        if isinstance(record.event, RunBriefed | ToolFinished):
+            for file in filter(None, record.event.files.values()):
+                yield record.position, f"{record.stream}/{file.hash}"

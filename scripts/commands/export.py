@@ -5,6 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
+from handlers.audit.lost_files import check_for_lost_files
 from projections import work
 from scripts.database import opened
 from scripts.problems import Problem
@@ -24,11 +25,12 @@ def run(arguments: Namespace, settings: Settings) -> None:
         with NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.", delete=False) as draft:
             try:
                 write_backup(storage, head, unfinished, draft.file)  # type: ignore[arg-type]
+                check_for_lost_files(storage)
                 draft.flush()
                 os.fsync(draft.fileno())
                 Path(draft.name).replace(target)
             except (BrokenChain, BadBackup) as damage:
-                raise Problem(f"nothing was exported, because no import would take it: {damage}") from None
+                raise Problem(f"nothing was exported, because the database is damaged: {damage}") from None
             finally:
                 Path(draft.name).unlink(missing_ok=True)
     print(f"Wrote {head.position} events to {target}. Its head is\n{head.hash.hex()}")

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from handlers.audit.lost_files import FileCheck
+from handlers.audit.lost_files import check_for_lost_files
 from scripts.database import opened
 from scripts.problems import Problem
 from scripts.settings import Settings
@@ -14,14 +14,12 @@ def run(arguments: Namespace, settings: Settings) -> None:
     verifier, wanted = Verifier(), (arguments.head or "").strip().lower()
     is_found = wanted in ("", GENESIS.hash.hex())
     with opened(settings, with_views=False) as storage:
-        files = FileCheck(storage)
         try:
             for link in links(storage.db):
                 verifier.take(link)
-                files.take(link)
                 is_found = is_found or link.hash.hex() == wanted
             head = verifier.finish()
-            files.finish()
+            check_for_lost_files(storage)
         except BrokenChain as broken:
             raise Problem(broken) from None
         if not is_found:

@@ -42,10 +42,9 @@ def test_verify_names_the_damage_and_an_export_of_it_replaces_no_good_one(settin
         storage.db.query(change)
     with pytest.raises(Problem, match=found):
         verify.run(Namespace(head=None), settings)
-    if "stored_events" in change:
-        with pytest.raises(Problem, match=found):
-            export.run(Namespace(file=backup), settings)
-        assert backup.read_bytes() == FROZEN.read_bytes()
+    with pytest.raises(Problem, match=found):
+        export.run(Namespace(file=backup), settings)
+    assert backup.read_bytes() == FROZEN.read_bytes()
 
 
 def test_the_head_of_an_empty_log_is_in_it(settings):
