@@ -5,6 +5,7 @@ from collections import Counter
 from functools import cache, partial
 
 from domain.errors import NotFound
+from domain.run import CHAT, Run
 from handlers.audit.erasure import let_go, remove_workspaces, runs_left_by, streams_of_user, streams_of_work
 from handlers.causes import OPERATOR, new_action
 from handlers.kanban.board import Board
@@ -14,6 +15,7 @@ from scripts.database import opened
 from scripts.problems import Problem
 from scripts.settings import Settings
 from store.erasure import erase, scrub
+from store.storage import Storage
 
 _KINDS = {
     "ibbot": "iBBot task",
@@ -24,37 +26,50 @@ _KINDS = {
 }
 _USER_STAYS = "Their cards and comments on the board stay, under no name, and so does what agents made of those."
 _WORK_STAYS = "Preferences noted from it stay, as does what later work made of it. Cards that wait for it go ahead."
+_MESSAGE_STAYS = "The message that it answered stays in the agent's session: --user {agent} erases its sessions."
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
-    user_id = arguments.user
     with opened(settings) as storage, storage.db.maintenance():
-        find = (
-            partial(streams_of_user, storage, user_id)
-            if user_id is not None
-            else partial(streams_of_work, storage, arguments.stream)
-        )
         try:
-            if not (streams := find()):
-                raise Problem(f"nothing is stored for the user {user_id}")
+            streams = _streams_named(storage, arguments)
         except (Problem, NotFound):
             if arguments.yes:
                 scrub(storage)  # in case an earlier erasure was interrupted just before this
             raise
-        counts = Counter(stream.partition("_")[0] for stream in streams)
         print("Erasing:" if arguments.yes else "This would erase, for good:")
-        print("\n".join(f"  {count} × {_KINDS.get(kind, kind)}" for kind, count in counts.items()))
-        print(_USER_STAYS if user_id else _WORK_STAYS)
+        for kind, count in Counter(stream.partition("_")[0] for stream in streams).items():
+            print(f"  {count} × {_KINDS.get(kind, kind)}")
+        print(_USER_STAYS if arguments.user else _what_stays_of_work(storage, arguments.stream))
         if not arguments.yes:
             print("Nothing was changed. Add --yes to go on.")
             return
-        cause = new_action(OPERATOR)
-        board = cache(lambda: Board(load_roster(settings)))  # most erasures need no agents.toml, nor its passwords
-        while streams:  # work in flight may start another stream before its own is erased
-            remove_workspaces(settings.task_dir, streams)
-            erase(storage, streams, cause, partial(let_go, board=board))
-            streams = find() if user_id else runs_left_by(storage, streams)
-        if user_id:
-            remove_file(settings.user_prefs_dir / file_name(user_id))
-        scrub(storage)
+        _erase(storage, streams, arguments.user, settings)
     print("Done. Exports made before now still hold it.")
+
+
+def _streams_named(storage: Storage, arguments: Namespace) -> list[str]:
+    if arguments.user is None:
+        return streams_of_work(storage, arguments.stream)
+    if streams := streams_of_user(storage, arguments.user):
+        return streams
+    raise Problem(f"nothing is stored for the user {arguments.user}")
+
+
+def _what_stays_of_work(storage: Storage, stream: str) -> str:
+    work = storage.load(stream)
+    if isinstance(work, Run) and work.purpose == CHAT:
+        return f"{_WORK_STAYS}\n{_MESSAGE_STAYS.format(agent=work.owner)}"
+    return _WORK_STAYS
+
+
+def _erase(storage: Storage, streams: list[str], user_id: str | None, settings: Settings) -> None:
+    cause = new_action(OPERATOR)
+    board = cache(lambda: Board(load_roster(settings)))  # most erasures need no agents.toml, nor its passwords
+    while streams:  # work in flight may start another stream before its own is erased
+        remove_workspaces(settings.task_dir, streams)
+        erase(storage, streams, cause, partial(let_go, board=board))
+        streams = streams_of_user(storage, user_id) if user_id else runs_left_by(storage, streams)
+    if user_id:
+        remove_file(settings.user_prefs_dir / file_name(user_id))
+    scrub(storage)

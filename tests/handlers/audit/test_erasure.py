@@ -1,7 +1,7 @@
 import pytest
 from websockets.exceptions import ConnectionClosed
 
-from handlers.tasks.commands import submit
+from handlers.tasks.commands import start_run, submit
 from scripts.database import SCHEMA
 from store.erasure import erase
 from store.storage import Storage
@@ -125,3 +125,17 @@ def test_an_erasure_that_was_interrupted_is_finished_by_running_it_again(tmp_pat
     assert b"zebra" in all_that_is_kept(ibbot)
     assert ibbot.command("erase", "--stream", task.id, "--yes").returncode == 1
     assert b"zebra" not in all_that_is_kept(ibbot)
+
+
+def test_the_preview_for_a_chats_run_says_that_its_message_stays(tmp_path):
+    def start(tx, purpose):
+        details = {"instruction": "hello", "skills": (), "s_id": None, "outward": True, "purpose": purpose}
+        return start_run(tx, tx.new_id("rtagent"), "agent:writer", request="hello", **details).id
+
+    ibbot = Ibbot(tmp_path, IBBOT_DATA_DIR=tmp_path)
+    storage = Storage(tmp_path / "ibbot.db", SCHEMA, create=True)
+    chat, other = Writer(storage).run(lambda tx: (start(tx, "chat"), start(tx, "run")), action())
+    storage.db.disconnect()
+    assert "stays in the agent's session: --user agent:writer" in ibbot.command("erase", "--stream", chat).stdout
+    preview = ibbot.command("erase", "--stream", other).stdout
+    assert ("1 × rtagent task" in preview, "session" in preview) == (True, False)
