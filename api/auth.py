@@ -6,7 +6,7 @@ from litestar import get, post
 from litestar.params import JSONBody
 from msgspec import Meta, Struct
 
-from api.guard import PUBLIC
+from api.guard import PUBLIC, is_loopback
 from api.request import ApiRequest
 from domain.access import Right, Role
 from domain.account import Login
@@ -47,15 +47,15 @@ class LoggedOut(Struct):
 @post("/api/auth/register", status_code=200, right=PUBLIC)
 async def register(request: ApiRequest, data: JSONBody[Registration]) -> Tokens:
     """Make an account with the role `user`, and log in to it."""
-    return await request.services.logins.register(data.phone, data.password, (data.nickname or "").strip())
+    address = _address_of(request)
+    throttled = None if is_loopback(address) else address  # the operator's own scripts may make many
+    return await request.services.logins.register(data.phone, data.password, (data.nickname or "").strip(), throttled)
 
 
 @post("/api/auth/login", status_code=200, right=PUBLIC)
 async def login(request: ApiRequest, data: JSONBody[Credentials]) -> Tokens:
     """Trade a password for tokens."""
-    return await request.services.logins.log_in(
-        data.phone, data.password, request.client.host if request.client else ""
-    )
+    return await request.services.logins.log_in(data.phone, data.password, _address_of(request))
 
 
 @post("/api/auth/refresh", status_code=200, right=PUBLIC)
@@ -85,6 +85,10 @@ async def me(request: ApiRequest) -> Me:
     caller = request.caller
     account = await request.services.log.read(accounts.by_id, caller.actor)
     return Me(caller.user_id, caller.role, account.phone if account else None, account.nickname if account else "")
+
+
+def _address_of(request: ApiRequest) -> str:
+    return request.client.host if request.client else ""
 
 
 ROUTES = [register, login, refresh, logout, me]

@@ -192,6 +192,7 @@ _CATALOGUE: dict[str, tuple[str, str]] = {
     "bad_password": ("密码长度应为 {least} 到 {most} 个字符", "A password has {least} to {most} characters"),
     "wrong_password": ("手机号或密码错误", "Wrong phone number or password"),
     "too_many_logins": ("登录失败次数过多，请 5 分钟后再试", "Too many failed logins. Try again in 5 minutes"),
+    "too_many_registrations": ("注册次数过多，请 1 小时后再试", "Too many registrations. Try again in an hour"),
     "daily_limit": ("今天的 {limit} 次请求已用完，请明天再试", "Today's {limit} requests are used up"),
     "account_not_found": ("没有用这个手机号注册的账号", "No account is registered with this phone number"),
     "token_not_found": ("没有名为 {name} 的令牌", "There is no token named {name}"),

@@ -12,7 +12,7 @@ from domain.moments import shifted
 from handlers.accounts import commands, passwords
 from handlers.accounts.commands import plain_phone, token_hash
 from handlers.accounts.identity import Identities
-from handlers.accounts.throttle import LoginThrottle
+from handlers.accounts.throttle import LoginThrottle, RegistrationThrottle
 from handlers.causes import ANONYMOUS, new_action
 from projections import accounts
 from store.log import Log
@@ -36,16 +36,20 @@ class Logins:
         self._identities = identities
         self._registration_is_open = registration_is_open
         self._throttle = LoginThrottle()
+        self._registrations = RegistrationThrottle()
 
     def forget(self) -> None:
         """After an erasure: whose these were can no longer be looked up, so all of them go."""
         self._identities.forget()
         self._throttle = LoginThrottle()
 
-    async def register(self, phone: str, password: str, nickname: str) -> Tokens:
+    async def register(self, phone: str, password: str, nickname: str, address: str | None) -> Tokens:
+        """With no address, it is not throttled."""
         if not self._registration_is_open:
             raise Forbidden("registration_closed")
         phone = plain_phone(phone)
+        if address is not None:
+            self._registrations.admit(address)
         async with passwords.turn():
             password_hash = await passwords.hashed(password)
 
