@@ -51,6 +51,12 @@ def server(shared_server):
     return shared_server("sqlite", scripted=False)
 
 
+@pytest.fixture
+def scripted_server(shared_server, model):
+    """Default settings, SQLite and the scripted model."""
+    return shared_server("sqlite", scripted=True)
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def each_server(request, shared_server, model):
     """Default settings and the scripted model, on each database."""
