@@ -7,6 +7,7 @@ import pytest
 from handlers.accounts.commands import grant, register
 from handlers.accounts.passwords import hash_password
 from tests.api.helpers import PASSWORD, UPDATE, at_once, fresh, listed, log_in, operate, refusal, token_for
+from tests.support.narrator import Narrator
 from tests.support.programs import free_port
 from tests.support.server import Ibbot, data
 
@@ -34,7 +35,10 @@ def test_a_trusted_local_client_is_a_service(trusting, user):
     for headers in ({}, {"Host": f"localhost:{trusting.port}"}, {"Host": "[::1]"}, own_page):
         assert data(trusting.get("/ibbot/task", "", headers, task_id=task_id))["user_id"] == user
     assert "directories" in data(trusting.get("/ibbot/status", ""))
-    assert refusal(trusting.get("/api/auth/me", "")) == (401, "missing_token")
+    assert trusting.task(trusting.execute("x", [], user, token=""))["user_id"] == user
+    assert trusting.post("/api/kanban", {"title": "买菜"}, "").status_code == 200
+    for path in ("/api/auth/me", "/api/chapters", "/api/audit/events", "/metrics"):
+        assert refusal(trusting.get(path, "")) == (401, "missing_token")
 
 
 @pytest.mark.parametrize(
@@ -97,6 +101,18 @@ def test_the_daily_limit_is_exact_under_concurrent_requests(limited, user):
     assert 0 < int(refused[0].headers["Retry-After"]) <= 86401
     assert sum(listed(limited, user, task_type=kind)["total"] for kind in ("ibbot_task", "rtagent_task")) == DAILY
     assert limited.post(UPDATE, {"user_id": user}, token).status_code == 200
+
+
+def test_messages_to_the_interviewer_share_the_daily_limit(limited):
+    narrator = Narrator(limited)
+    for _ in range(DAILY - 1):
+        limited.submit("你好", narrator.user_id, narrator.token)
+    with narrator.connect() as socket:
+        for text in ("第一句", "第二句"):
+            socket.send("text", text=text)
+        while (frame := socket.receive())["type"] != "error":
+            pass
+    assert (frame["data"]["code"], len(narrator.messages("user"))) == ("daily_limit", 1)
 
 
 def test_refusals_and_repeats_cost_nothing_and_a_member_has_no_limit(limited):

@@ -1,8 +1,14 @@
 import json
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, takewhile
 
-from tests.api.helpers import fresh
+import psycopg
+import pytest
+
+from handlers.accounts.commands import issue_token
+from tests.api.helpers import fresh, operate, token_for
+from tests.support.board import BoardClient, ok
+from tests.support.programs import eventually
 
 
 @contextmanager
@@ -54,6 +60,29 @@ def test_a_user_hears_only_of_their_own_work_until_their_token_is_revoked(server
         server.command("token", user, "--revoke")
         update(server, user)
         assert (list(everything), list(anothers)) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("role", "kinds"), [("member", set()), ("agent", set()), ("service", {"ibbot", "rtagent", "preferences"})]
+)
+def test_a_role_with_the_board_hears_of_cards_and_of_nobodys_memoir_or_account(server, role, kinds):
+    with feed(server, token_for(server, role)) as events:
+        ok(server.post("/api/conversations", token=token_for(server, "user")))
+        update(server, fresh("user"))
+        card_id = BoardClient(server).create()
+        earlier = takewhile(lambda event: event["stream"] != card_id, events)
+        assert {event["stream"].partition("_")[0] for event in earlier} <= kinds
+
+
+def test_a_server_listens_again_when_its_listening_connection_is_cut(shared_server):
+    server = shared_server("postgres", scripted=True)
+    listeners = "SELECT pid FROM pg_stat_activity WHERE query LIKE 'LISTEN%' AND datname = current_database()"
+    with psycopg.connect(server.database, autocommit=True) as admin, feed(server) as events:
+        [cut] = admin.execute(listeners).fetchall()
+        admin.execute("SELECT pg_terminate_backend(%s)", cut)
+        operate(server, issue_token, fresh("missed"), "user")
+        assert any(event["stream"].startswith("account") for event in events)
+        assert eventually(lambda: set(admin.execute(listeners)) - {cut})
 
 
 def test_a_last_event_id_that_is_no_position_is_refused(server):

@@ -6,6 +6,7 @@ import pytest
 
 from handlers.accounts.commands import revoke_tokens
 from tests.api.helpers import UPDATE, at_once, listed, log_in, operate, preferences, refusal, register, token_for
+from tests.support.board import BoardClient, ok
 from tests.support.server import Ibbot, data
 
 EXECUTE = "/rtagent/task/execute"
@@ -33,6 +34,24 @@ def test_the_same_key_and_body_get_the_first_reply_even_when_sent_together(send,
     first, *others = at_once(12, lambda _: send(path))
     assert first.status_code == 200
     assert {reply.text for reply in [*others, send(path)]} == {first.text}
+
+
+def test_the_commands_of_the_board_and_the_memoir_take_a_key_too(server):
+    card = f"/api/kanban/{BoardClient(server).create()}"
+    for method, path, body in [
+        ("POST", "/api/kanban", {"title": "买菜"}),
+        ("PATCH", card, {"priority": 1}),
+        ("POST", f"{card}/comments", {"body": "好的"}),
+        ("POST", "/api/conversations", {}),
+        ("PATCH", "/api/memoir-state", {"current_stage": "career"}),
+        ("POST", "/api/book/share", {}),
+        ("DELETE", "/api/book/share", {}),
+    ]:
+        key = {"Idempotency-Key": f"{method} {path}"}
+        first, again, other = (
+            server.request(method, path, headers=key, json=sent) for sent in (body, body, body | {"more": 1})
+        )
+        assert (ok(again), refusal(other)) == (ok(first), (409, "idempotency_key_reused")), path
 
 
 def test_a_repeat_changes_nothing(server, send, user):

@@ -46,6 +46,8 @@ def test_bad_input_is_refused_and_changes_nothing(ibbot, board):
         (ibbot.post("/api/kanban", {"title": "x", "status": "doing"}), 400, "invalid_request"),
         (ibbot.post("/api/kanban", {"title": "x", "parents": ["t_00000000"]}), 400, "unknown_parent"),
         (board.try_update(card_id, title="new", assignee="writter"), 400, "unknown_assignee"),
+        (ibbot.post("/api/kanban", {"title": "x", "assignee": "writter"}), 400, "unknown_assignee"),
+        (ibbot.post(f"/api/kanban/{card_id}/comments", {"body": "长" * 100_001}), 400, "invalid_request"),
         (board.try_update("t_00000000", title="x"), 404, "card_not_found"),
         (ibbot.get(f"/api/kanban/{ibbot.submit('你好')}"), 404, "card_not_found"),
         (ibbot.post(f"/api/kanban/{card_id}/comments", {"body": ""}), 400, "missing_comment"),
@@ -77,6 +79,14 @@ def test_the_board_is_filtered_paged_and_counted(ibbot, board):
     assert listed(ibbot, assignee="coder", status="blocked", limit=1, offset=1) == ([cards[1]], 3)
     coder = next(agent for agent in ok(ibbot.get("/api/agents")) if agent["name"] == "coder")
     assert (coder["connected"], coder["queue"], coder["blocked"]) == (False, 0, 3)
+
+
+def test_an_agents_queue_is_its_ready_cards(ibbot, board):
+    def queue():
+        return next(agent["queue"] for agent in ok(ibbot.get("/api/agents")) if agent["name"] == "remote")
+
+    card_id, before = board.create(), queue()
+    assert (board.update(card_id, assignee="remote")["status"], queue()) == ("ready", before + 1)
 
 
 def test_search_finds_a_card_by_its_words_as_they_are_now(ibbot, board):

@@ -5,7 +5,9 @@ from functools import reduce
 
 import pytest
 
-from tests.api.helpers import UPDATE, post_bytes, preferences, refusal
+from tests.api.helpers import UPDATE, Like, post_bytes, preferences, refusal
+from tests.support.model import call
+from tests.support.programs import require
 from tests.support.server import data
 
 MIB = 1024 * 1024
@@ -31,10 +33,11 @@ def test_a_body_may_be_one_mebibyte(server, chunked):
         ("/rtagent/task/execute", "s_id", 128),
         (UPDATE, "address", 100_000),
         (UPDATE, "user_id", 128),
+        ("/api/kanban", "body", 100_000),
     ],
 )
 def test_texts_and_ids_are_limited_in_characters(server, user, path, field, limit):
-    body = {"user_id": user, "input": "你好", "instruction": "x"}
+    body = {"user_id": user, "input": "你好", "instruction": "x", "title": "x"}
     assert server.post(path, body | {field: "长" * limit}).status_code == 200
     refused = server.post(path, body | {field: "长" * (limit + 1)})
     assert (refusal(refused), field in refused.json()["msg"]) == (INVALID, True)
@@ -64,6 +67,17 @@ def test_the_longest_ids_fit_in_every_index(each_server, model):
 def test_a_query_is_limited_too(each_server, field, edge, past):
     within, beyond = (each_server.get("/ibbot/tasks", **{"user_id": "u", field: value}) for value in (edge, past))
     assert (within.status_code, refusal(beyond)) == (200, INVALID)
+
+
+def test_every_list_under_api_is_counted_and_its_page_is_500_rows_at_most_and_by_default(server):
+    paths = server.get("/schema/openapi.json").json()["paths"]
+    trace = f"/api/audit/trace/{server.submit('你好')}"
+    for path in ("/api/kanban", "/api/agents", "/api/conversations", "/api/chapters", "/api/audit/events", trace):
+        described = paths[path.replace(trace, "/api/audit/trace/{stream}")]["get"]["parameters"]
+        assert [given["schema"]["default"] for given in described if given["name"] == "limit"] == [500]
+        beyond_the_end = server.get(path, limit=500, offset=10**6)
+        assert (beyond_the_end.json(), beyond_the_end.headers["X-Total-Count"].isdigit()) == ([], True)
+        assert refusal(server.get(path, limit=501)) == INVALID
 
 
 def test_an_idempotency_key_is_as_long_as_an_id(server):
@@ -120,6 +134,13 @@ def test_nul_and_lone_surrogates_are_refused_anywhere_in_a_body(server, text):
 def test_nul_and_broken_utf8_are_refused_in_an_address(each_server, text):
     for path in ("/ibbot/tasks?user_id=u&s_id=", "/ibbot/task?task_id=", "/ibbot/preferences?user_id=", "/files/a/"):
         assert refusal(each_server.get(path + text)) == (400, "invalid_text")
+
+
+def test_nul_and_a_lone_surrogate_from_a_tool_are_replaced(each_server, model, user):
+    require("bwrap")
+    model.answers("run", call("run_command", command=r"printf 'a\0b\355\240\200c'"), "Done.")
+    assert each_server.ended(each_server.execute("x", user_id=user))["status"] == "completed"
+    assert model.asked("run")[-1].tool_results == [Like("a\ufffdb\ufffd+c")]
 
 
 def test_text_that_only_looks_like_them_is_kept(each_server, user):

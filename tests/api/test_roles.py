@@ -122,3 +122,9 @@ def test_only_the_runs_of_trusted_roles_may_have_outward_tools(server):
     own = server.execute("x", [], account["user_id"], account["access_token"])
     by_admin = server.execute("x", [], account["user_id"])
     assert [server.records(run)[0].event.outward for run in (own, by_admin)] == [False, True]
+
+
+def test_a_skills_script_runs_for_a_user_who_has_no_outward_tools(server):
+    account = register(server)
+    task = server.ended(server.submit("帮我创建一个网站", account["user_id"], account["access_token"]))
+    assert (task["status"], task["result"]["files"][0]["name"]) == ("skill_completed", "index.html")

@@ -6,6 +6,7 @@ from unittest.mock import ANY
 
 import pytest
 
+from store import clock
 from tests.api.helpers import MOMENT, RUN_ID, TASK_ID, UPDATE, Like, preferences, refusal
 from tests.support.model import Raw, intent
 from tests.support.programs import eventually
@@ -70,7 +71,8 @@ def test_the_task_list_has_the_specified_fields(each_server, in_flight, user):
 
 
 def test_an_rtagent_task_has_the_specified_fields(each_server, in_flight, user):
-    assert data(each_server.get("/ibbot/task", task_id=in_flight["rtagent_task_id"], user_id=user)) == {
+    asked = {"task_id": in_flight["rtagent_task_id"], "user_id": user, "s_id": "session_abc"}
+    assert data(each_server.get("/ibbot/task", **asked)) == {
         "task_type": "rtagent_task",
         "task_id": RUN_ID,
         "user_id": user,
@@ -163,9 +165,12 @@ def test_a_liking_leaves_the_specified_history_entry_and_preference(each_server,
     model.answers("intent", analysis := hold(intent()))
     model.answers("preference", recording := hold(noted | {"timestamp": "记录时间", "relevance_score": "85"}))
     task_id = each_server.submit(said, user)
-    for held, status in ((analysis, "analyzing"), (recording, "recording_preference")):
+    steps = [(analysis, "analyzing", "intent_analysis"), (recording, "recording_preference", "preference_recording")]
+    for held, status, phase in steps:
         assert held.reached.wait(20)
-        assert each_server.task(task_id)["status"] == status
+        task = each_server.task(task_id)
+        assert (task["status"], task["phase"]) == (status, phase)
+        assert data(each_server.get("/ibbot/status"))["ibbot_task_stats"][status] == 1
         held.release.set()
 
     task = each_server.ended(task_id)
@@ -180,18 +185,25 @@ def test_a_liking_leaves_the_specified_history_entry_and_preference(each_server,
     }
 
 
-def test_cancel_answers_as_specified(each_server, in_flight):
-    run_id = in_flight["rtagent_task_id"]
+def test_cancel_answers_as_specified_and_is_counted(each_server, in_flight):
+    def counts():
+        status = data(each_server.get("/ibbot/status"))
+        tasks, runs = status["ibbot_task_stats"], status["rtagent_task_stats"]
+        return tasks["executing_skill"], tasks["cancelled"], runs["cancelled"]
+
+    run_id, (executing, tasks, runs) = in_flight["rtagent_task_id"], counts()
     assert each_server.post("/ibbot/task/cancel", {"task_id": run_id}).json() == {
         "ret": True,
         "msg": "任务已取消",
         "data": {"task_id": run_id, "status": "cancelled", "cancelled_at": MOMENT},
     }
+    assert (executing, counts()) == (1, (0, tasks + 1, runs + 1))
 
 
 def test_an_update_answers_as_specified_and_keeps_what_it_leaves_out(each_server, user):
     data(each_server.post(UPDATE, {"user_id": user, "email": "user@example.com", "address": "北京市朝阳区"}))
-    metadata = {"language": "en-US", "preferred_theme": "dark"}
+    first, metadata = preferences(each_server, user), {"language": "en-US", "preferred_theme": "dark"}
+    eventually(lambda: clock.now() > first["updated_at"])
     assert each_server.post(
         UPDATE, {"user_id": user, "email": "newemail@example.com", "metadata": metadata}
     ).json() == {
@@ -199,6 +211,9 @@ def test_an_update_answers_as_specified_and_keeps_what_it_leaves_out(each_server
         "msg": "用户偏好已更新",
         "data": {"user_id": user, "email": "newemail@example.com", "address": "北京市朝阳区", "updated_at": MOMENT},
     }
+    saved = preferences(each_server, user)
+    assert (saved["metadata"], saved["created_at"]) == (metadata, first["created_at"])
+    assert saved["updated_at"] > first["updated_at"]
 
 
 def test_status_shows_every_specified_field_and_default(serve):
@@ -246,11 +261,24 @@ def test_errors_use_the_specified_words(server, user):
     task_id = server.submit("你好", user)
     for response, expected, words in [
         (server.post("/ibbot/process", {"user_id": user}), (400, "missing_input"), "用户ID和输入内容不能为空"),
+        (server.post("/ibbot/process", {"input": SITE}), (400, "missing_input"), "用户ID和输入内容不能为空"),
+        (server.get("/ibbot/task"), (400, "missing_task_id"), Like(".+")),
         (server.get("/ibbot/task", task_id="ibbot_1700000000000_abc123"), (404, "task_not_found"), "任务不存在"),
         (server.post("/ibbot/task/cancel", {"task_id": "rtagent_1_x"}), (404, "task_not_found"), "任务不存在"),
         (server.get("/ibbot/task", task_id=task_id, user_id="user456"), (403, "task_forbidden"), "无权访问此任务"),
     ]:
         assert (refusal(response), response.json()["msg"]) == (expected, words)
+
+
+def test_a_system_error_uses_the_specified_words(server, user):
+    link = server.ended(server.execute(SITE, user_id=user))["result"]["files"][0]["url"]
+    with server.storage() as storage:
+        storage.db.query("ALTER TABLE task_files RENAME TO mislaid")
+        try:
+            response = server.get(link)
+        finally:
+            storage.db.query("ALTER TABLE mislaid RENAME TO task_files")
+    assert (refusal(response), response.json()["msg"]) == ((500, "internal_error"), Like("处理失败: .+"))
 
 
 def test_a_task_that_fails_says_so_in_the_specified_words(each_server, model, user):

@@ -1,14 +1,17 @@
 """Statistics, and the settings and skills that replies show."""
 
+import time
 from collections import Counter
+from datetime import datetime
 
+import psutil
 import pytest
 
 from domain.aggregate import claim
 from domain.moments import shifted
 from domain.run import RUN
 from handlers.tasks.commands import start_run
-from tests.api.helpers import MOMENT, Like, listed, operate, preferences, refusal, register, token_for
+from tests.api.helpers import MOMENT, UPDATE, Like, listed, operate, preferences, refusal, register, token_for
 from tests.support.model import Raw, call, intent
 from tests.support.programs import eventually
 from tests.support.server import Ibbot, data
@@ -18,6 +21,7 @@ from tests.support.server import Ibbot, data
 def tuned(tmp_path_factory, shared_model):
     settings = {"TASK_DIR": "work", "USER_PREFS_DIR": "people", "SKILLS_DIR": "mine", "MAX_TASK_HISTORY": 1}
     settings |= {"TASK_CHECK_INTERVAL": "50ms", "TASK_TIMEOUT": "90分钟", "IBBOT_MAX_CONCURRENT_TASKS": 1}
+    settings["TZ"] = "CST-8"
     folder = tmp_path_factory.mktemp("tuned")
     (folder / "mine").mkdir()
     (folder / "mine/broken.md").write_text("---\ndescription: Broken\nmetadata:\n  entry: absent.py\n---\nText")
@@ -87,6 +91,23 @@ def test_status_shows_the_settings_in_force(tuned):
     }
 
 
+def test_times_are_utc_whatever_the_servers_zone_and_uptime_is_real(tuned):
+    status = eventually(lambda: (now := status_of(tuned))["uptime"] and now)
+    assert abs(datetime.fromisoformat(status["task_tracker"]["last_check"]).timestamp() - time.time()) < 20
+    assert status["uptime"] <= time.time() - psutil.Process(tuned.process.pid).create_time() + 1
+
+
+def test_workspaces_and_preference_files_are_in_the_folders_that_are_set(tuned, model, hold, user):
+    model.answers("run", call("write_file", path="a.txt", content="a"), held := hold())
+    run_id = tuned.execute("x", user_id=user)
+    assert held.reached.wait(20)
+    assert (tuned.folder / "work" / run_id / "a.txt").read_text() == "a"
+    held.release.set()
+    tuned.ended(run_id)
+    data(tuned.post(UPDATE, {"user_id": user, "address": "北京"}))
+    assert eventually((tuned.folder / "people" / f"{user}.md").exists)
+
+
 def test_max_task_history_keeps_the_latest_entries_of_each_history_and_loses_no_task(tuned, model, user):
     model.always("intent", intent())
     model.answers("preference", {"summary": "Likes tea"}, {"summary": "Likes jazz"})
@@ -139,3 +160,5 @@ def test_a_run_is_long_running_after_thirty_minutes(serve, model, hold):
     timed = {"duration": pytest.approx(1810, abs=10), "duration_formatted": Like("30分钟.*")}
     assert stats["long_running_tasks_list"] == [{"task_id": long, "user_id": "user456"} | timed]
     assert (stats["long_running_tasks"], stats["active_tasks"]) == (1, 2)
+    oldest = listed(server, "user456")["tasks"][-1]
+    assert [oldest["execution_duration"], oldest["execution_duration_formatted"]] == list(timed.values())

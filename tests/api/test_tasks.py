@@ -4,6 +4,7 @@ import pytest
 
 from tests.api.helpers import RUN_ID, UPDATE, Like, fresh, listed, preferences, refusal
 from tests.support.model import Raw, call, intent
+from tests.support.programs import eventually, require
 from tests.support.server import data
 
 CANCEL = "/ibbot/task/cancel"
@@ -33,6 +34,29 @@ def test_a_list_is_newest_first_and_total_counts_every_page(each_server, runs, u
     assert (ids(middle), middle["total"]) == (newest_first[1:3], 4)
     assert ids(listed(each_server, user, offset=4)) == []
     assert [task["real_time_info"]["is_active"] for task in whole["tasks"]] == [True, False, False, False]
+    for task in whole["tasks"]:
+        live = task["real_time_info"]
+        assert (live["can_monitor"], live["last_updated"]) == (live["is_active"], task["updated_at"])
+        assert data(each_server.get(live["monitor_url"]))["status"] == task["status"]
+
+
+def test_a_page_is_twenty_tasks_unless_a_limit_is_given(server, user):
+    made = [server.execute("x", [], user) for _ in range(21)]
+    page = listed(server, user)
+    assert (ids(page), page["total"]) == (made[:0:-1], 21)
+
+
+def test_a_run_in_a_tool_is_listed_and_counted_as_executing_with_its_progress(each_server, model, user):
+    require("bwrap")
+    model.answers("run", call("report_progress", percent=50), call("run_command", command="sleep 30"))
+    run_id = each_server.execute("x", user_id=user)
+    eventually(lambda: len(model.asked("run")) == 2)  # reporting progress is a tool too
+    each_server.task_when(run_id, lambda run: run["status"] == "executing")
+    for status in ("executing", "processing"):
+        [task] = listed(each_server, user, status=status)["tasks"]
+        assert (task["status"], task["progress"], task["updated_at"] > task["created_at"]) == ("executing", 50, True)
+    stats = data(each_server.get("/ibbot/status"))["rtagent_task_stats"]
+    assert (stats["executing"], stats["running"], stats["active_tasks"]) == (1, 0, 1)
 
 
 def test_processing_finds_every_active_task_and_other_filters_are_exact(each_server, runs, user):
@@ -113,10 +137,29 @@ def test_execute_runs_the_named_skills_with_no_analysis(each_server, model, user
     assert (run["usage"]["total_tokens"], model.asked("intent")) == (220, [])
 
 
-def test_execute_refuses_a_skill_that_is_not_installed(server, user):
-    response = server.post("/rtagent/task/execute", {"user_id": user, "instruction": "x", "skills": ["absent.md"]})
+@pytest.mark.parametrize("skill", ["absent.md", "kanban-handler"])
+def test_execute_refuses_a_skill_that_is_not_on_offer(server, user, skill):
+    response = server.post("/rtagent/task/execute", {"user_id": user, "instruction": "x", "skills": [skill]})
     assert refusal(response) == (400, "unknown_skill")
     assert listed(server, user)["total"] == 0
+
+
+def test_what_is_for_agents_is_not_offered_to_a_request(scripted_server, model, user):
+    model.answers("intent", intent("kanban-handler", "aiweb-skill.md"))
+    model.answers("run", call("create_card", title="x"), "Done.")
+    task = scripted_server.ended(scripted_server.submit("做个网站", user))
+    assert (task["skill_names"], "kanban-handler" in model.asked("intent")[0].text) == (["aiweb-skill.md"], False)
+    assert [tool for tool in model.asked("run")[0].tools if "card" in tool] == []
+    assert task["result"]["warnings"] == [Like("create_card .*only agents.*")]
+
+
+def test_a_run_records_the_preferences_and_the_earlier_turns_that_it_was_given(scripted_server, model, user):
+    model.always("intent", intent("aiweb-skill.md", user_preferences_identified=["喜欢蓝色"]))
+    model.always("run", "Done.")
+    first, second = (scripted_server.ended(scripted_server.submit("做个网站", user, s_id="s")) for _ in range(2))
+    [brief] = scripted_server.get("/api/audit/events", stream=second["rtagent_task_id"], type="run.briefed").json()
+    assert {"position", "stream", "version", "type", "at", "actor", "correlation_id", "causation", "hash"} < set(brief)
+    assert (brief["data"]["earlier"], "喜欢蓝色" in str(brief["data"]["profile"])) == ([first["task_id"]], True)
 
 
 def test_a_request_that_no_skill_covers_is_recorded_and_the_reply_says_so(each_server, model, user):
