@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from ipaddress import ip_address
 from pathlib import Path
 
-from handlers.kanban.roster import DEFAULT_ROSTER, Agent, Roster, XmppLogin, XmppServer
+from handlers.kanban.roster import DEFAULT_ROSTER, Agent, Roster
+from handlers.outside.xmpp_account import XmppLogin, XmppServer
 from handlers.outside.xmpp_stanzas import bare_jid
 from scripts.problems import Problem
 from scripts.settings import DEFAULT_AGENTS_FILE, Settings, read_env_file

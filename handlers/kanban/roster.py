@@ -1,23 +1,10 @@
-"""Who the agents are, and how each is reached. It is what agents.toml says, checked."""
+"""Who the agents are, and how each is reached. It is what agents.toml says, checked, with every JID normalised."""
 
 from pathlib import Path
 
 from msgspec import Struct
 
-
-class XmppServer(Struct, frozen=True):
-    host: str | None = None  # None: the domain of the JID
-    port: int = 5222
-    tls: bool = True
-    ca_file: Path | None = None
-
-
-class XmppLogin(Struct, frozen=True):
-    jid: str  # bare and normalised, as is every JID here
-    password: str
-
-    def __repr__(self) -> str:
-        return self.jid
+from handlers.outside.xmpp_account import XmppLogin, XmppServer
 
 
 class Agent(Struct, frozen=True, kw_only=True):

@@ -12,8 +12,8 @@ from cachetools import LRUCache
 from msgspec import Struct
 
 from domain.text import storable
-from handlers.kanban.roster import XmppLogin, XmppServer
 from handlers.outside import xmpp_stanzas as stanzas
+from handlers.outside.xmpp_account import XmppLogin, XmppServer
 from handlers.outside.xmpp_connection import Connection, LinkDown, NeedsMending
 from handlers.outside.xmpp_room import Room
 from handlers.outside.xmpp_stanzas import CLIENT, DELAY, FORWARDED, MUC_USER, RECEIPTS

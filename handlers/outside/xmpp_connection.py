@@ -16,8 +16,8 @@ from slixmpp.util.sasl.client import saslprep
 from slixmpp.util.stringprep_profiles import StringPrepError
 from slixmpp.xmlstream import StanzaBase, tostring
 
-from handlers.kanban.roster import XmppLogin, XmppServer
 from handlers.outside import xmpp_stanzas as stanzas
+from handlers.outside.xmpp_account import XmppLogin, XmppServer
 from handlers.outside.xmpp_stanzas import CLIENT
 
 logger = logging.getLogger(__name__)

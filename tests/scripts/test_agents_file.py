@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from handlers.kanban.roster import DEFAULT_ROSTER, Agent, Roster, XmppLogin, XmppServer
+from handlers.kanban.roster import DEFAULT_ROSTER, Agent, Roster
+from handlers.outside.xmpp_account import XmppLogin, XmppServer
 from scripts.agents_file import load_roster
 from scripts.problems import Problem
 from scripts.settings import load_settings

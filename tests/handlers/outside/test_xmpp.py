@@ -11,9 +11,9 @@ import anyio
 import pytest
 import uvloop
 
-from handlers.kanban.roster import XmppLogin, XmppServer
 from handlers.outside import xmpp, xmpp_connection, xmpp_room
 from handlers.outside.xmpp import Bounced, Incoming, Link, LinkDown
+from handlers.outside.xmpp_account import XmppLogin, XmppServer
 from tests.support.programs import free_port
 from tests.support.prosody import Person, Prosody
 from tests.support.proxy import Proxy
