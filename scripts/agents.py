@@ -31,7 +31,7 @@ class Agents:
         self.duties: list[Chore] = []
         self._links: dict[str, Link] = {}  # by agent: the link that its messages depend on
         self._office = office
-        self._model = model
+        self._has_model = model is not None
         roster = office.board.roster
         self.inbox = Inbox(log, roster)
         self._board_link = Link(roster.board, roster.server, on_bounce=self.inbox.on_bounce) if roster.board else None
@@ -42,7 +42,8 @@ class Agents:
         for agent in roster.agents.values():
             if not agent.external:
                 # Its run has the task timeout, and may queue first.
-                self._add(handling(agent.name), CardHandler(agent, office, triager), 1, 3 * task_timeout + 600)
+                timeout = 3 * task_timeout + 600
+                self._add(handling(agent.name), CardHandler(agent, office, triager), limit=1, timeout=timeout)
                 self._connect(agent)
             elif self._board_link and agent.jid:
                 self._links[agent.name] = self._board_link
@@ -58,7 +59,7 @@ class Agents:
             voice = Link(agent.login, roster.server, rooms=roster.rooms, nick=agent.name, on_message=on_message)
             self._links[agent.name] = voice
             self.duties.append(voice.run)
-            self._add(chatting(agent.name), Chat(agent, self._office, voice, has_model=self._model is not None))
+            self._add(chatting(agent.name), Chat(agent, self._office, voice, has_model=self._has_model))
         if voice and roster.owner:
             self._add(reporting(agent.name), Reporter(voice, roster.owner))
 

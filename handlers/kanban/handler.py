@@ -50,7 +50,8 @@ class CardHandler:
             await attempt.commit(self._close)
 
     def give_up(self, tx: Transaction, card: Card, reason: Refusal) -> None:
-        card, why = stop_work(tx, card), say("failed", card.language, reason=reason.message(card.language))
+        card = stop_work(tx, card)
+        why = say("failed", card.language, reason=reason.message(card.language))
         self._say_and_move(tx, card, why, "blocked" if card.status in ("ready", "running") else None)
 
     async def _triage(self, attempt: Attempt[Card]) -> bool:
@@ -60,9 +61,8 @@ class CardHandler:
         if dossier is None:
             raise StaleAttempt(attempt.state.id)
         card, persona = dossier.card, await persona_of(self._agent, office.library)
-        case = Case(
-            dossier, persona, card.status in ("ready", "blocked"), await office.recollection.related(card.parents)
-        )
+        related = await office.recollection.related(card.parents)
+        case = Case(dossier, persona, is_open=card.status in ("ready", "blocked"), related=related)
         verdict, calls = await self._triager.decide(case)
         found: tuple[str, ...] = ()
         if verdict.action == "ask" and case.is_open and calls:  # rules could make nothing of what is found
@@ -84,19 +84,20 @@ class CardHandler:
         return await attempt.commit(decide)
 
     def _act(self, tx: Transaction, card: Card, case: Case, verdict: Verdict, triaged: CardTriaged) -> None:
-        is_open, language, comment = case.is_open and not is_waiting(tx, card), card.language, verdict.comment.strip()
-        if is_open and verdict.action == "execute":
+        is_free = case.is_open and not is_waiting(tx, card)
+        language, comment = card.language, verdict.comment.strip()
+        if is_free and verdict.action == "execute":
             self._start(tx, card, case, verdict, triaged)
             return
         card = tx.append(card, [NoticesHandled(case.dossier.card.position)])
-        if is_open and verdict.action == "reassign":
+        if is_free and verdict.action == "reassign":
             other = self._board.roster.find(verdict.assignee or "")
             reason = comment or say("not_my_card", language)
             if other and other.name != self._agent.name:
                 self._say_and_move(tx, card, reason, "ready", other.name)
             else:
                 self._say_and_move(tx, card, f"{reason}\n{say('nobody_fits', language)}", "blocked")
-        elif is_open and (verdict.action == "ask" or card.status == "ready"):  # an assignment is never just dropped
+        elif is_free and (verdict.action == "ask" or card.status == "ready"):  # an assignment is never just dropped
             self._say_and_move(tx, card, comment or say("card_unclear", language), "blocked")
         elif case.is_open and (verdict.action == "execute" or card.status == "ready"):
             self._board.move(tx, card, self._me, card.assignee, "todo")  # its parents will free it from there

@@ -72,8 +72,10 @@ class Inbox:
 def _about_notice(card_id: str, event: NoticeReceived | NoticeFailed, agent: str | None, tx: Transaction) -> None:
     """A DM is only a hint. It counts if the log says that this agent is owed this notice, and has yet to have it."""
     card = tx.get(Card, card_id)
-    for notice in card.notices if card else ():
-        if card and notice.about == event.about and agent in (None, notice.to) and notice.state not in _SETTLED:
+    if card is None:
+        return
+    for notice in card.notices:
+        if notice.about == event.about and agent in (None, notice.to) and notice.state not in _SETTLED:
             tx.cause = following(card)
             tx.append(card, [event])
 

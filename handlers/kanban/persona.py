@@ -20,10 +20,12 @@ class Persona(Struct, frozen=True):
     skills: list[Skill]
     installed: SkillSet
 
+    def skills_asked_by(self, text: str) -> list[Skill]:
+        return [skill for skill in self.installed.matcher.match(text) if skill in self.skills]
+
     def skills_for(self, text: str) -> list[Skill]:
         """When nobody has chosen: those that the text asks for, or all of them if they are few."""
-        asked = [skill for skill in self.installed.matcher.match(text) if skill in self.skills]
-        return asked or (self.skills if len(self.skills) <= SKILLS_BY_DEFAULT else [])
+        return self.skills_asked_by(text) or (self.skills if len(self.skills) <= SKILLS_BY_DEFAULT else [])
 
 
 async def persona_of(agent: Agent, library: SkillLibrary) -> Persona:

@@ -14,10 +14,17 @@ from handlers.kanban.roster import Roster
 from handlers.model.answers import Model
 from handlers.model.asking import ask_for
 from handlers.prompts import prompt
+from handlers.skills.skill import Skill
 from projections.dossier import Dossier
 
 CARD_CHARACTERS = 8000
 SKILLS_IN_PROMPT = 40
+
+_ACTIONS = {
+    "assigned": ("execute", "ask", "reassign"),
+    "commented": ("reply", "ignore"),
+    "blocked": ("execute", "ask", "reassign", "reply", "ignore"),
+}
 
 
 class Verdict(Struct, frozen=True):
@@ -49,26 +56,17 @@ class ModelTriager:
 
     async def decide(self, case: Case) -> tuple[Verdict, Calls]:
         persona, me = case.persona, case.persona.agent
-        skills = persona.skills
-        if len(skills) > SKILLS_IN_PROMPT:
-            skills = [
-                s for s in persona.installed.matcher.shortlist(case.dossier.request, SKILLS_IN_PROMPT) if s in skills
-            ]
-        situation = (
-            "commented" if not case.is_open else "blocked" if case.dossier.card.status == "blocked" else "assigned"
-        )
-        actions = {"commented": ["reply", "ignore"], "assigned": ["execute", "ask", "reassign"]}
-        actions["blocked"] = actions["assigned"] + actions["commented"]
+        situation = _situation(case)
         system = prompt(
             "handlers.kanban",
             "triage",
             name=me.name,
             description=me.description,
             persona=f"{persona.soul}\n\n{persona.workflow}".strip(),
-            skills=_listed({skill.id: skill.description for skill in skills}),
+            skills=_listed({skill.id: skill.description for skill in _skills_to_list(case)}),
             others=_listed({name: a.description for name, a in self._roster.agents.items() if name != me.name}),
             situation=prompt("handlers.kanban", situation),
-            actions=" or ".join(f'"{action}"' for action in actions[situation]),
+            actions=" or ".join(f'"{action}"' for action in _ACTIONS[situation]),
         )
         card = "\n\n".join(filter(None, [case.dossier.in_words(CARD_CHARACTERS), case.related]))
         messages = [{"role": "system", "content": system}, {"role": "user", "content": card}]
@@ -96,6 +94,21 @@ class RuleTriager:
             return Verdict("ask", say("needs_splitting", language, mine=", ".join(mine), skills=", ".join(names))), ()
         known = ", ".join(skill.id for skill in persona.skills[:10]) or "-"
         return Verdict("ask", say("card_unclear_to_rules", language, skills=known)), ()
+
+
+def _situation(case: Case) -> str:
+    """The name of its prompt."""
+    if not case.is_open:
+        return "commented"
+    return "blocked" if case.dossier.card.status == "blocked" else "assigned"
+
+
+def _skills_to_list(case: Case) -> list[Skill]:
+    own = case.persona.skills
+    if len(own) <= SKILLS_IN_PROMPT:
+        return own
+    likeliest = case.persona.installed.matcher.shortlist(case.dossier.request, SKILLS_IN_PROMPT)
+    return [skill for skill in likeliest if skill in own]
 
 
 def _listed(descriptions: dict[str, str]) -> str:
