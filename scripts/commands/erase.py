@@ -9,7 +9,7 @@ from domain.run import CHAT, Run
 from handlers.audit.erasure import let_go, remove_workspaces, runs_left_by, streams_of_user, streams_of_work
 from handlers.causes import OPERATOR, new_action
 from handlers.kanban.board import Board
-from handlers.preferences.mirror import file_name, remove_file
+from handlers.preferences.files import file_name, remove_file
 from scripts.agents_file import load_roster
 from scripts.database import opened
 from scripts.problems import Problem

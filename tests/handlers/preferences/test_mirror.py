@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from handlers.preferences.mirror import file_name
+from handlers.preferences.files import file_name
 from projections.preference_file import parse
 from tests.support.programs import eventually
 from tests.support.server import Ibbot, data
