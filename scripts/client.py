@@ -11,7 +11,8 @@ import httpx2
 from domain.text import Language
 from scripts.data_folder import DataFolder, read
 from scripts.problems import Problem
-from scripts.settings import Settings, api_key, checked, web_url
+from scripts.setting_values import api_key, checked, web_url
+from scripts.settings import Settings
 
 RECONNECT_SECONDS = 60
 

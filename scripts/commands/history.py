@@ -22,7 +22,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
     with opened(settings) as storage:
         if arguments.at:
             state = audit.state_of(storage, AUDITOR, arguments.id, None, _moment(arguments.at))
-            print(msgspec.json.format(msgspec.json.encode(state)).decode())
+            _print_json(state)
             return
         if arguments.trace:
             positions = audit.trace(storage, arguments.id)
@@ -32,9 +32,13 @@ def run(arguments: Namespace, settings: Settings) -> None:
             raise NotFound("stream_not_found")
         events = audit.audited(storage, AUDITOR, positions)
     if arguments.json:
-        print(msgspec.json.format(msgspec.json.encode(events)).decode())
+        _print_json(events)
     else:
         print("\n".join(_in_words(event, with_stream=arguments.trace) for event in events))
+
+
+def _print_json(value: object) -> None:
+    print(msgspec.json.format(msgspec.json.encode(value)).decode())
 
 
 def _moment(text: str) -> str:
@@ -52,7 +56,6 @@ def _in_words(event: AuditedEvent, *, with_stream: bool) -> str:
     lines = [f"#{event.position} {event.at} {place} {event.type} by {event.actor}{cause}"]
     for name, value in (event.data or {}).items():
         if value not in (None, "", [], {}):
-            lines.append(
-                f"    {name}: {clipped(one_line(msgspec.json.encode(value).decode()), 200)}"
-            )  # JSON escapes ESC
+            shown = msgspec.json.encode(value).decode()  # as JSON, so that no escape code reaches the terminal
+            lines.append(f"    {name}: {clipped(one_line(shown), 200)}")
     return "\n".join(lines)

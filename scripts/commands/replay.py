@@ -15,9 +15,10 @@ from store.log import Log
 
 def run(arguments: Namespace, settings: Settings) -> int:
     with opened(settings) as storage:
-        run_id = arguments.id
-        if isinstance(task := storage.load(run_id), Task) and not (run_id := task.run_id):
-            raise Problem(f"{task.id} started no run, so there is nothing to replay")
+        named = storage.load(arguments.id)
+        run_id = named.run_id if isinstance(named, Task) else arguments.id
+        if run_id is None:
+            raise Problem(f"{arguments.id} started no run, so there is nothing to replay")
         try:
             steps = anyio.run(_replay, Log(storage), run_id)
         except Diverged as difference:

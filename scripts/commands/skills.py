@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 
 from domain.text import clipped, one_line
+from handlers.skills.skill import Skill
 from scripts.settings import Settings
 from scripts.skill_library import skill_library
 
@@ -14,10 +15,16 @@ def run(arguments: Namespace, settings: Settings) -> None:
     skills = skill_library(settings).scan().all
     width = max((len(skill.id) for skill in skills), default=0)
     for skill in skills:
-        if skill.problem:
-            verdict = f"not usable: {skill.problem}"
-        else:
-            notes = [] if skill.offered else ["not offered to requests"]
-            notes += [] if skill.entry or settings.ibbot_model or not skill.offered else ["needs a model"]
-            verdict = f"{', '.join(['usable', *notes])}: {clipped(one_line(skill.description), 60)}"
-        print(f"{skill.id:<{width}}  {verdict}")
+        print(f"{skill.id:<{width}}  {_verdict(skill, settings)}")
+
+
+def _verdict(skill: Skill, settings: Settings) -> str:
+    if skill.problem:
+        return f"not usable: {skill.problem}"
+    if not skill.offered:
+        state = "usable, not offered to requests"
+    elif not (skill.entry or settings.ibbot_model):
+        state = "usable, needs a model"
+    else:
+        state = "usable"
+    return f"{state}: {clipped(one_line(skill.description), 60)}"

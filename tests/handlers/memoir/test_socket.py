@@ -1,8 +1,8 @@
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from scripts import interview_line
 from scripts.client import Client
-from scripts.commands import chat
 from tests.support.model import Held, Raw
 from tests.support.narrator import Narrator, Socket, passage, question
 from tests.support.programs import eventually
@@ -194,11 +194,12 @@ def test_with_no_model_an_afterthought_answers_the_question_seen_and_a_bare_noth
 
 
 def test_the_terminal_comes_back_with_a_fresh_token_and_stays_in_step(ibbot, narrator, model, monkeypatch, capsys):
-    monkeypatch.setattr(chat, "REFRESH_SECONDS", -1)
+    monkeypatch.setattr(interview_line, "REFRESH_SECONDS", -1)
     client = Client(ibbot.url, "", "zh", is_local=True)
     tokens = client.call("POST", "/api/auth/login", json={"phone": narrator.phone, "password": "password123"})
-    login = chat.Login(client, tokens | {"access_token": "expired"})
-    line = chat.Line(f"ws://127.0.0.1:{ibbot.port}/ws/conversation/{narrator.conversation}", login, "zh", True)
+    login = interview_line.Login(client, tokens | {"access_token": "expired"})
+    url = f"ws://127.0.0.1:{ibbot.port}/ws/conversation/{narrator.conversation}"
+    line = interview_line.Line(url, login, "zh", True)
     model.answers("interview", {"messages": ["一？"]}, {"messages": ["二？"]})
     for text in "ab":
         line.exchange({"type": "text", "data": {"text": text, "message_id": text}})
