@@ -70,11 +70,15 @@ class RecordedJournal(Journal):
         changes, _ = self._workspace.take_changes()
         for event in events:
             made = replace(event, files=changes) if isinstance(event, ToolFinished) else event
-            if not (isinstance(made, RunFailed) and self.remaining and isinstance(self.remaining[0].event, RunFailed)):
-                self.peek()
-            if _decision(made) != _decision(self.remaining[0].event):
+            if _decision(made) != _decision(self._counterpart(made)):
                 raise Diverged(self.remaining[0], _decision(made))
             self.accept()
+
+    def _counterpart(self, made: Event) -> Event:
+        """A recorded failure came from outside, unless the replay fails here too."""
+        if isinstance(made, RunFailed) and self.remaining and isinstance(self.remaining[0].event, RunFailed):
+            return self.remaining[0].event
+        return self.peek()
 
     def accept(self) -> Event:
         record = self.remaining.popleft()

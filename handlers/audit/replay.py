@@ -9,13 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from domain.errors import Invalid, NotFound
-from domain.run import (
-    QuestionAnswered,
-    Run,
-    RunCancelled,
-    RunFailed,
-    ToolFinished,
-)
+from domain.run import QuestionAnswered, Run, RunCancelled, RunFailed, ToolFinished
 from domain.usage import RULES
 from handlers.audit.recorded import (
     AnyOrigin,
@@ -70,9 +64,8 @@ async def replay(log: Log, run_id: str) -> int:
 async def _perform(log: Log, briefing: Briefing, journal: RecordedJournal, workspace: Workspace) -> None:
     recollection = Recollection(log)
     skills = [Skill(id=name, name=name, description="", folder=Path(), entry=Path()) for name in briefing.event.skills]
-    mailer = Mailer(
-        "smtp://replay.invalid", "nobody@replay.invalid"
-    )  # these are asked what they would do, never to do it
+    # These are asked what they would do, never to do it.
+    mailer = Mailer("smtp://replay.invalid", "nobody@replay.invalid")
     means = Means(
         recollection=recollection, board=Board(DEFAULT_ROSTER), shell=Shell(), web=AnyOrigin([]), mailer=mailer
     )

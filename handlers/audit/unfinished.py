@@ -24,9 +24,8 @@ def cancel_work(tx: Transaction, stream: str) -> None:
             end_run(tx, run, runs.cancel(run))
         case Card() as card:
             why = say("cancelled_by_import", card.language)
-            was_in_hand = card.status in ("ready", "running") and any(
-                n.awaits_handler or n.awaits_dm for n in card.notices
-            )
+            is_awaited = any(notice.awaits_handler or notice.awaits_dm for notice in card.notices)
+            was_in_hand = is_awaited and card.status in ("ready", "running")
             card = tx.append(stop_work(tx, card), [ReportDropped(why) for _ in card.reports])
             if was_in_hand:
                 tx.append(card, [CardCommented(BOARD.name, why), CardStatusChanged("blocked", BOARD.name)])

@@ -55,10 +55,13 @@ def tell(tx: Transaction, caller: Caller, conversation_id: str, text: str, clien
         tx.append(conversation, [Prompted(False)] if conversation.is_left_unanswered else [])
         return conversation.is_left_unanswered
     memoir, question = memoir_of(tx, caller), said[0].answering
-    events: list[Event] = [MessageQueued(tx.append(conversation, said).position)]
+    conversation = tx.append(conversation, said)
+    events: list[Event] = [MessageQueued(conversation.position)]
     if _TELLS_ITS_LANGUAGE.search(text[:200]) and (language := language_of(text)) != memoir.language:
         events.append(LanguageChanged(language))
-    tx.append(memoir, events + (_skip(memoir, question.subject) if question and passes_over(text, question) else []))
+    if question and passes_over(text, question):
+        events += _skip(memoir, question.subject)
+    tx.append(memoir, events)
     return True
 
 
@@ -114,7 +117,9 @@ def mark_read(tx: Transaction, caller: Caller) -> int:
 
 def steer(tx: Transaction, caller: Caller, language: Language, style: Style | None, stage: Stage | None) -> Memoir:
     events: list[Event] = [StyleChosen(style)] if style else []
-    return tx.append(memoir_of(tx, caller, language), events + ([StageChosen(stage)] if stage else []))
+    if stage:
+        events.append(StageChosen(stage))
+    return tx.append(memoir_of(tx, caller, language), events)
 
 
 def share(tx: Transaction, caller: Caller, language: Language) -> str:

@@ -1,6 +1,7 @@
 """Two interviewers: a model, and the question bank."""
 
 import re
+from itertools import groupby
 from typing import Annotated, Protocol
 
 from msgspec import Meta, Struct
@@ -85,14 +86,15 @@ def _messages(situation: Situation, aim: Subject) -> list[Message]:
     )
     turns = [(_ROLES[role], abridged(text, HISTORY_CHARACTERS)) for role, text in situation.history]
     turns += [("user", abridged("\n".join(situation.said), SAID_CHARACTERS) or "(They are waiting for you.)")]
-    messages: list[Message] = [{"role": "system", "content": system}]
-    for role, text in turns:  # some providers demand that the user speaks first, and that the roles alternate
-        if role == messages[-1]["role"]:
-            messages[-1]["content"] += f"\n{text}"
-        else:
-            messages += [{"role": "user", "content": "…"}] if role == "assistant" and len(messages) == 1 else []
-            messages.append({"role": role, "content": text})
-    return messages
+    return [{"role": "system", "content": system}, *_alternating(turns)]
+
+
+def _alternating(turns: list[tuple[str, str]]) -> list[Message]:
+    """Some providers demand that the user speaks first, and that the roles alternate."""
+    if turns[0][0] != "user":
+        turns = [("user", "…"), *turns]
+    runs = groupby(turns, key=lambda turn: turn[0])
+    return [{"role": role, "content": "\n".join(text for _, text in run)} for role, run in runs]
 
 
 def _texts(reply: Reply) -> tuple[str, ...]:

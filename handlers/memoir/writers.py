@@ -128,12 +128,14 @@ def _in_their_own_words(polished: list[Draft], source: Source) -> list[Draft]:
     likenesses, shares = [_pairs(draft.text) for draft in polished], [""] * len(polished)
     for sentence in _SENTENCE.findall(source.said.text):
         pairs = _pairs(sentence)
-        shares[max(range(len(polished)), key=lambda i: len(pairs & likenesses[i]))] += sentence
-    subjects = [Subject(draft.stage, draft.slot) if draft.slot else None for draft in polished]
-    texts = [
-        share.strip() and as_prose(share.strip(), source.language, s) for share, s in zip(shares, subjects, strict=True)
-    ]
-    return [replace(draft, text=text) for draft, text in zip(polished, texts, strict=True) if text]
+        overlaps = [len(pairs & likeness) for likeness in likenesses]
+        shares[overlaps.index(max(overlaps))] += sentence
+    own = []
+    for draft, share in zip(polished, map(str.strip, shares), strict=True):
+        subject = Subject(draft.stage, draft.slot) if draft.slot else None
+        if share and (text := as_prose(share, source.language, subject)):
+            own.append(replace(draft, text=text))
+    return own
 
 
 def _with_true_snippet(draft: Draft, said: str) -> Draft:

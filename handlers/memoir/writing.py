@@ -37,7 +37,8 @@ class Writing:
                 await attempt.record(WritingFailed(str(failure), failure.calls))
                 return
             # One message that the model cannot take must not hold up the rest of a life.
-            by, calls, (drafts, _) = RULES, failure.calls, await RuleWriter().write(source)
+            drafts, _ = await RuleWriter().write(source)
+            by, calls = RULES, failure.calls
         await attempt.commit(partial(_keep, record=record, drafts=drafts, by=by, calls=calls))
 
     def give_up(self, tx: Transaction, memoir: Memoir, reason: Refusal) -> None:

@@ -1,8 +1,8 @@
 """Sending mail over SMTP."""
 
 import mimetypes
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate, parseaddr
@@ -51,7 +51,7 @@ class Mailer:
         return message
 
     async def send(self, message: EmailMessage, to: Sequence[str]) -> None:
-        with self._client() as client:
+        with closing(self._client()) as client:
             await self._log_in(client)
             try:
                 refused, _ = await client.send_message(message, sender=self._address, recipients=to)
@@ -64,14 +64,13 @@ class Mailer:
 
     async def try_out(self) -> None:
         """Connects and logs in, and sends nothing."""
-        with self._client() as client:
+        with closing(self._client()) as client:
             await self._log_in(client)
             await client.noop()
 
-    @contextmanager
-    def _client(self) -> Iterator[aiosmtplib.SMTP]:
+    def _client(self) -> aiosmtplib.SMTP:
         url = self._url
-        client = aiosmtplib.SMTP(
+        return aiosmtplib.SMTP(
             hostname=url.hostname,
             port=url.port or _PORTS[url.scheme],
             username=unquote(url.username) if url.username else None,
@@ -80,10 +79,6 @@ class Mailer:
             start_tls=url.scheme == "smtp+starttls",
             timeout=SECONDS,
         )
-        try:
-            yield client
-        finally:
-            client.close()
 
     async def _log_in(self, client: aiosmtplib.SMTP) -> None:
         try:

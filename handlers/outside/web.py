@@ -49,20 +49,17 @@ class Web:
                 # A client of its own, so that no cookie passes from one user's run to another's.
                 async with httpx2.AsyncClient(verify=self._tls, trust_env=False, timeout=None) as client:
                     for _ in range(MAX_REDIRECTS + 1):
-                        response, was_sent = await client.send(request, stream=True), True
-                        if request.method not in SAFE_METHODS and response.status_code in _GATEWAY_GAVE_UP:
-                            raise OutcomeInDoubt(f"a gateway answered HTTP {response.status_code}")
+                        response = await client.send(request, stream=True)
+                        status, was_sent = response.status_code, True
+                        if request.method not in SAFE_METHODS and status in _GATEWAY_GAVE_UP:
+                            raise OutcomeInDoubt(f"a gateway answered HTTP {status}")
                         if response.next_request is None:
                             return await _read(response)
                         await response.aclose()
                         if request.method not in SAFE_METHODS and response.next_request.method in SAFE_METHODS:
-                            taken = (
-                                f"The {request.method} arrived and got {response.status_code}; do not repeat it. Then: "
-                            )
+                            taken = f"The {request.method} arrived and got {status}; do not repeat it. Then: "
                         request = response.next_request
-                        self._check(
-                            request.url, f"The request was sent, and got {response.status_code}. Its redirect to "
-                        )
+                        self._check(request.url, f"The request was sent, and got {status}. Its redirect to ")
         except ToolFailed as failure:
             raise ToolFailed(f"{taken}{failure}") from None
         except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:

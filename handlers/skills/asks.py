@@ -25,6 +25,15 @@ class Ask(NamedTuple):
     opening: str  # the first term of the clause's first noun, which may be a verb that we do not know
 
 
+class _Reading(NamedTuple):
+    """An ask, less what it shares with the others of its clause."""
+
+    action: str
+    thing: tuple[Word, ...]
+    verb: int = 0
+    fronted: bool = False
+
+
 def asks(words: list[Word]) -> list[Ask]:
     """What the words ask for, in order."""
     if any(word.kind == "retraction" for word in words[-2:]):
@@ -35,18 +44,18 @@ def asks(words: list[Word]) -> list[Ask]:
         spans = list(_noun_phrases(clause))
         context = frozenset(term for word in clause for term in terms(word))
         opening = terms(clause[spans[0][0]])[0] if spans else ""
-        readings: list[tuple[str, tuple[Word, ...], int, bool]]
-        readings = [(ITSELF, (Word("noun", clause[verb].action),), verb, False) for verb in _jobs(clause)]
+        readings = [_Reading(ITSELF, (Word("noun", clause[verb].action),), verb) for verb in _jobs(clause)]
         for start, end in spans:
-            for action, verb in _readings(clause, start, end):
+            for action, verb in _actions(clause, start, end):
                 thing = clause[start : start + 1 if action == ITSELF else end]
-                readings.append((action, tuple(thing), verb, verb > start and _kind(clause, start - 1) != "means"))
+                fronted = verb > start and _kind(clause, start - 1) != "means"
+                readings.append(_Reading(action, tuple(thing), verb, fronted))
         if number == 0 and (title := _title(clause, spans)) and _may_open_with_a_title(words):
-            readings.append((TITLE, title, 0, False))
+            readings.append(_Reading(TITLE, title))
         if not spans and (action := _action_on_something_earlier(clause)):
-            readings += [(action, each, 0, False) for each in earlier[-4:]]
+            readings += [_Reading(action, each) for each in earlier[-4:]]
         found += [
-            Ask(action, noun, (number, verb), fronted, context, opening) for action, noun, verb, fronted in readings
+            Ask(each.action, each.thing, (number, each.verb), each.fronted, context, opening) for each in readings
         ]
         earlier += [tuple(clause[start:end]) for start, end in spans]
     return found
@@ -72,7 +81,7 @@ def _jobs(clause: Clause) -> Iterator[int]:
                 yield index
 
 
-def _readings(clause: Clause, start: int, end: int) -> Iterator[tuple[str, int]]:
+def _actions(clause: Clause, start: int, end: int) -> Iterator[tuple[str, int]]:
     """What the clause may want done with the noun phrase at `start:end`, and the place of the verb that says so."""
     if _kind(clause, end) == "possessive" and end + 1 < len(clause):
         return  # it only describes the next noun

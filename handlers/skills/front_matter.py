@@ -11,6 +11,8 @@ from contextlib import suppress
 import yaml
 from msgspec import Struct
 
+from domain.text import one_line
+
 _OPENING = re.compile(r"\s*(?:<!--(?:(?!-->).)*-->\s*)?-{3,}[^\S\n]*\n", re.DOTALL)
 _CLOSING = re.compile(r"^(?:-{3,}|\.{3})[^\S\n]*$", re.MULTILINE)
 _MISPLACED = re.compile(r"(?:(?!```|~~~).*\n){1,5}-{3,}[^\S\n]*\n(?:name|description)[:：]")
@@ -98,8 +100,8 @@ def _prose(field: _Field | None) -> str:
         with suppress(yaml.YAMLError, ValueError, OverflowError):
             node = yaml.compose(text.lstrip(), yaml.BaseLoader)
             if isinstance(node, yaml.ScalarNode):
-                return " ".join(_text(node).split())
-    text = " ".join(re.sub(r"\s#\s.*", "", text).split())
+                return one_line(_text(node))
+    text = one_line(re.sub(r"\s#\s.*", "", text))
     return "" if text in _NULLS else text
 
 

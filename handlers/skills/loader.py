@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from domain.text import one_line
 from handlers.skills.discovery import Document
 from handlers.skills.front_matter import BadSkill, split_document
 from handlers.skills.skill import Skill
@@ -83,4 +84,4 @@ def _opening_words(body: str) -> str:
     prose = _NOT_PROSE.sub("", body).strip()
     title = _HEADING.match(prose)
     paragraph = re.split(r"\n\s*\n", _HEADING.sub("", prose).strip(), maxsplit=1)[0]
-    return ": ".join(filter(None, (" ".join(part.split()) for part in (title[1] if title else "", paragraph))))
+    return ": ".join(filter(None, [one_line(title[1]) if title else "", one_line(paragraph)]))

@@ -26,7 +26,3 @@ class Skill(Struct, frozen=True, kw_only=True):
     entry: Path | None = None  # the script that stands in when there is no model
     offered: bool = True  # whether a request may start it
     problem: str | None = None  # why it cannot be used
-
-    def instructions(self, folder: str) -> str:
-        """The body, for a reader who sees this skill's folder at the given path."""
-        return with_folder(self.body, folder)

@@ -185,9 +185,8 @@ def _is_part_of_a_noun(words: list[Word], verb: int) -> bool:
 
 
 def _ends_a_counted_phrase(words: list[Word], verb: int) -> bool:
-    return any(word.kind == "article" for word in words[:verb]) and all(
-        word.kind == "noun" for word in words[verb + 1 :]
-    )
+    is_counted = any(word.kind == "article" for word in words[:verb])
+    return is_counted and all(word.kind == "noun" for word in words[verb + 1 :])
 
 
 def _listed_at(run: str, start: int) -> Word | None:

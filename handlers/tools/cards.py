@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import UNSET, Meta
 from msgspec.structs import replace
 
-from domain.card import Author
+from domain.card import CARD_PREFIX, Author
 from domain.card_events import CardStatus
 from domain.events import Event
 from domain.run import ToolFinished
@@ -48,7 +48,8 @@ class GetCard(CardTool):
     id: str
 
     async def use(self, use: Use) -> list[Event]:
-        return [ToolFinished(use.call_id, self.name, "ok", "", found=(self.id[:20],) if self.id[:2] == "t_" else ())]
+        found = (self.id[:20],) if self.id.startswith(CARD_PREFIX) else ()
+        return [ToolFinished(use.call_id, self.name, "ok", "", found=found)]
 
     @classmethod
     async def retold(cls, result: ToolFinished, means: Means) -> str:

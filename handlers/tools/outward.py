@@ -1,6 +1,7 @@
 """The tools that act on the outside world. Each says what it is about to do, and that is journalled first."""
 
 import re
+from email.message import EmailMessage
 from typing import Annotated, Any
 
 import anyio
@@ -107,7 +108,7 @@ class SendMail(Tool):
         assert mailer
         plan, workspace = self.effect(use), use.scope.workspace
 
-        def compose() -> Any:
+        def compose() -> EmailMessage:
             attachments = {name: workspace.read(name) for name in plan["files"]}
             return mailer.compose(plan["message_id"], plan["to"], self.subject, self.body, attachments)
 
@@ -116,11 +117,10 @@ class SendMail(Tool):
 
     def _recipients(self, use: Use) -> list[str]:
         """Each as the person wrote it, so that no spelling of the model's reaches the mail server."""
-        known = {a.lower(): a for a in (*use.scope.typed_addresses, use.scope.brief.profile.email) if a and is_email(a)}
+        given = (*use.scope.typed_addresses, use.scope.brief.profile.email)
+        known = {address.lower(): address for address in given if address and is_email(address)}
         named = re.split("[,;，；、]", self.to) if isinstance(self.to, str) else self.to
-        wanted = list(
-            dict.fromkeys(name.strip().rpartition("<")[2].rstrip(">").lower() for name in named if name.strip())
-        )
+        wanted = list(dict.fromkeys(_bare_address(name) for name in named if name.strip()))
         if not 0 < len(wanted) <= MAX_RECIPIENTS:
             raise ToolRefused(f"a mail has 1 to {MAX_RECIPIENTS} recipients")
         if strangers := [address for address in wanted if address not in known]:
@@ -136,3 +136,8 @@ class SendMail(Tool):
         if absent := [name for name in names if name not in workspace.files]:
             raise ToolFailed(f"there is no file {absent[0]}, so nothing was sent")
         return names
+
+
+def _bare_address(recipient: str) -> str:
+    """Out of `Name <address>`."""
+    return recipient.strip().rpartition("<")[2].rstrip(">").lower()

@@ -73,7 +73,7 @@ class Toolbox:
 
     def _parsed(self, call: ToolCall, scope: Scope, run: Run) -> Tool:
         kind = TOOLS.get(call.name)
-        if reason := kind and self._why_not(kind, run):
+        if kind and (reason := self._why_not(kind, run)):
             raise ToolRefused(reason)
         if kind is None or call.name not in scope.brief.tools:
             raise ToolRefused(f"this run has no such tool; it has {', '.join(scope.brief.tools)}")
@@ -81,7 +81,8 @@ class Toolbox:
             raise ToolRefused("the outcome of its last use is unknown, so ask the user before using it again")
         try:
             given = storable_json(call.arguments)
-            given = {k: v for k, v in given.items() if v is not None} if isinstance(given, dict) else given
+            if isinstance(given, dict):  # a null stands for an argument left out
+                given = {name: value for name, value in given.items() if value is not None}
             return msgspec.convert(given, kind, strict=False)
         except (ValueError, msgspec.ValidationError) as error:
             raise ToolFailed(f"the arguments are not the JSON object that it takes: {error}") from None

@@ -64,3 +64,8 @@ def _read() -> tuple[dict[Subject, dict[Language, str]], dict[Subject, list[Entr
 
 TOPICS, BANK = _read()
 ENTRIES = {entry.id: entry for entries in BANK.values() for entry in entries}
+
+
+def entry_of(question: Question | None) -> Entry | None:
+    """None unless it came from the bank."""
+    return ENTRIES.get(question.id) if question and question.id else None

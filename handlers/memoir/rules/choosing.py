@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from domain.life import Draft, Subject
-from handlers.memoir.rules.bank import BANK, ENTRIES, Entry, Kind
+from handlers.memoir.rules.bank import BANK, ENTRIES, Entry, Kind, entry_of
 from handlers.memoir.rules.placing import subjects_in
 from handlers.memoir.rules.speech import denials, mood_of
 from handlers.memoir.situation import Situation
@@ -34,7 +34,7 @@ class Chooser:
     def follow_up(self) -> Entry | None:
         """More about what was just told: once after an opening question, and whenever the narrator wanders."""
         last = self._situation.last
-        last_entry = ENTRIES.get(last.id or "") if last else None
+        last_entry = entry_of(last)
         if self._is_moving_on or not self._told:
             return None
         for entry in ENTRIES.values():

@@ -3,9 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import cast
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from domain.life import STAGES, Stage, Subject
 from handlers.memoir.rules.data import load, patterns
@@ -13,9 +12,7 @@ from handlers.memoir.rules.data import load, patterns
 DATES, STRONG, FAIR, FAINT = 5.0, 3.0, 2.0, 1.0
 _WEIGHTS = {"dates": DATES, "strong": STRONG, "fair": FAIR, "faint": FAINT}
 _AGE = patterns("age")
-_TURNS = {
-    Subject(cast("Stage", name.split(".")[0]), name.split(".")[1]): turn for name, turn in patterns("turns").items()
-}
+_TURNS = {convert(name.split("."), tuple[Stage, str]): turn for name, turn in patterns("turns").items()}
 _TOKEN = re.compile(r"[a-z]+(?:'[a-z]+)?|[\u3400-\u9fff]|[，,。.；;]")
 _BETWEEN_PHRASES = re.compile(r"[,\n]|(?<=[\u3400-\u9fff]) ")
 
@@ -59,10 +56,10 @@ def weigh(text: str) -> Evidence:
             by_stage[subject.stage].append(weight)
             if subject.slot != "any":
                 by_slot[subject].append(weight)
-    for subject, turn in _TURNS.items():
+    for (stage, slot), turn in _TURNS.items():
         if turn.search(text.lstrip()):
-            by_stage[subject.stage].append(FAIR)
-            by_slot[subject].append(FAIR)
+            by_stage[stage].append(FAIR)
+            by_slot[Subject(stage, slot)].append(FAIR)
     if _AGE["child"].search(text):
         # Children start school, and the narrator's own children are small too.
         is_explained = max(by_stage["education"] + by_stage["family"], default=0) >= STRONG

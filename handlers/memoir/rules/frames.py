@@ -68,7 +68,7 @@ def _can_have_relative_clause(answer: str, language: Language) -> bool:
 
 def _in_frame(answer: str, language: Language, frame: str, takes: Takes) -> str:
     if takes == "saying":
-        return "" if re.match(r"我|I\b", answer) else frame.format(lowered(answer))
+        return "" if re.match(r"我|I\b", answer) else frame.format(_lowered(answer))
     if language == "zh" and "，" in answer and takes != "count":
         # "北京，就在鼓楼后头": the first clause answers, and the rest goes on from it.
         head, rest = answer.split("，", 1)
@@ -84,7 +84,7 @@ def _in_frame(answer: str, language: Language, frame: str, takes: Takes) -> str:
     if not hedge:
         return frame.format(filling)
     if language == "en":
-        return f"{frame.format(filling)}, {lowered(hedge[0].strip())}"
+        return f"{frame.format(filling)}, {_lowered(hedge[0].strip())}"
     before, verb, after = frame.rpartition("是")
     return f"{before}{hedge[0].removesuffix('是')}是{after}".format(filling) if verb else ""
 
@@ -92,12 +92,12 @@ def _in_frame(answer: str, language: Language, frame: str, takes: Takes) -> str:
 def _filling(answer: str, language: Language, takes: Takes) -> str:
     """The answer as it goes in a frame, or nothing if it is not of the sort that the frame takes."""
     if takes == "count":
-        return lowered(answer).lstrip("就有") if _SHAPE["count"].fullmatch(answer) else ""
+        return _lowered(answer).lstrip("就有") if _SHAPE["count"].fullmatch(answer) else ""
     if _SHAPE["time"].fullmatch(answer):
         return _time(answer, language) if takes == "time" else ""
     if takes == "time":
         return ""
-    return _chinese_filling(answer, takes) if language == "zh" else _english_filling(lowered(answer), takes)
+    return _chinese_filling(answer, takes) if language == "zh" else _english_filling(_lowered(answer), takes)
 
 
 def _chinese_filling(answer: str, takes: Takes) -> str:
@@ -123,7 +123,9 @@ def _english_filling(answer: str, takes: Takes) -> str:
             return f"at {answer}"
         return f"on {answer}" if re.search(r"\b(?:farm|ranch|island|estate|coast)\b", answer) else f"in {answer}"
     if takes == "job" and not has_preposition and not _SHAPE["activity"].match(answer):
-        return f"as {answer}" if re.match(r"an? \w+$", answer) else answer if " " in answer else ""
+        if re.match(r"an? \w+$", answer):
+            return f"as {answer}"
+        return answer if " " in answer else ""
     if takes == "manner":
         return answer if has_preposition else ""
     if takes == "activity":
@@ -149,7 +151,7 @@ def _introduced(answer: str, language: Language, topic: str) -> str:
     elif (
         is_name(answer, language) and not _SHAPE["preposition"].match(answer) and not _SHAPE["count"].fullmatch(answer)
     ):
-        kind = "name" if language == "zh" or re.match(r"(?:my|our|the|an?) |[A-Z]", lowered(answer)) else "fragment"
+        kind = "name" if language == "zh" or re.match(r"(?:my|our|the|an?) |[A-Z]", _lowered(answer)) else "fragment"
     elif _SHAPE["leaning"].match(answer):
         kind = "clause"
     elif _SHAPE["standalone"].search(answer) or (language == "en" and _is_english_sentence(answer)):
@@ -157,7 +159,7 @@ def _introduced(answer: str, language: Language, topic: str) -> str:
     else:
         kind = "fragment"
     choices: list[str] = _FRAMES[language][kind]
-    return choices[crc32(answer.encode(errors="replace")) % len(choices)].format(topic=topic, answer=lowered(answer))
+    return choices[crc32(answer.encode(errors="replace")) % len(choices)].format(topic=topic, answer=_lowered(answer))
 
 
 def _is_english_sentence(answer: str) -> bool:
@@ -165,7 +167,7 @@ def _is_english_sentence(answer: str) -> bool:
     return verb is not None and (verb.start() > 0 or verb[0].lower() in ("there", "you"))
 
 
-def lowered(answer: str) -> str:
+def _lowered(answer: str) -> str:
     """Fit for the middle of a sentence. A word that may be a name keeps its capital."""
     word = _FIRST_WORD.match(answer)
     if not word or not word[0].istitle() or word[0] == "I" or re.match(r"\.? [A-Z]", answer[word.end() :]):

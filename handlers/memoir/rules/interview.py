@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from domain.life import Draft, Stage
-from handlers.memoir.rules.bank import ENTRIES
+from handlers.memoir.rules.bank import ENTRIES, entry_of
 from handlers.memoir.rules.choosing import Chooser
 from handlers.memoir.rules.data import load
 from handlers.memoir.rules.frames import is_name
@@ -59,7 +59,7 @@ def _acknowledgement(situation: Situation, heard: Sequence[Heard], told: Sequenc
         return _remark(situation, "nothing") if heard and asides <= {"filler"} and situation.last else ""
     if not words:
         return _remark(situation, "nothing")
-    last = ENTRIES.get(situation.last.id or "") if situation.last else None
+    last = entry_of(situation.last)
     # An answer about a loss or a hard time is sad even when none of its words is.
     is_sombre = last is not None and (last.kind == "consoles" or last.subject.slot in ("hardship", "regret"))
     if is_sombre:

@@ -29,6 +29,10 @@ class Heard(Struct, frozen=True):
     asides: tuple[str, ...]  # the kinds of talk, as named in `speech.toml`
     verdict: Literal["yes", "no"] | None = None  # if it began with one
 
+    @property
+    def is_refusal(self) -> bool:
+        return not self.told and ("skip" in self.asides or "forgot" in self.asides)
+
 
 def hear(text: str) -> Heard:
     """Talk is taken off the two ends only: in the middle of a story, "thank you" is part of the story."""
@@ -97,9 +101,8 @@ def _is_question_to_interviewer(text: str) -> bool:
     """A question that speaks of the narrator ("你知道我们那时多穷吗") is a way of telling."""
     if len(text) > _LONGEST_ASIDE or len(_CLAUSE.findall(text)) > 1:
         return False
-    return bool(_ANSWER["asking"].search(text) and _ANSWER["addressed"].search(text)) and not _ANSWER["own"].search(
-        text
-    )
+    is_put_to_us = _ANSWER["asking"].search(text) and _ANSWER["addressed"].search(text)
+    return bool(is_put_to_us) and not _ANSWER["own"].search(text)
 
 
 def sentences(text: str) -> list[str]:
@@ -122,9 +125,10 @@ def mood_of(text: str) -> Mood:
     """Any doubt is resolved away from cheerfulness."""
     if _MOOD["grief"].search(text):
         return "grief"
+    is_glad = _MOOD["joy"].search(text) and not is_negative(text)
     if _MOOD["hardship"].search(text):
-        return "plain" if _MOOD["joy"].search(text) and not is_negative(text) else "hardship"
-    return "joy" if _MOOD["joy"].search(text) and not is_negative(text) else "plain"
+        return "plain" if is_glad else "hardship"
+    return "joy" if is_glad else "plain"
 
 
 def is_negative(text: str) -> bool:

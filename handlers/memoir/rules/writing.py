@@ -4,7 +4,7 @@ import re
 
 from domain.life import Draft, Question, Stage, Subject
 from domain.text import Language, one_line
-from handlers.memoir.rules.bank import ENTRIES, TOPICS, Wording
+from handlers.memoir.rules.bank import TOPICS, Wording, entry_of
 from handlers.memoir.rules.cues import FAIR, STRONG, weigh
 from handlers.memoir.rules.frames import closed, framed, is_name, less_its_helper
 from handlers.memoir.rules.placing import Part, place
@@ -26,7 +26,7 @@ def drafts(text: str, language: Language, asked: Question | None, stage: Stage) 
     if asked is None:
         return [_draft(part, language) for part in place(heard.told, None, stage)]
     subject = asked.subject
-    entry = ENTRIES.get(asked.id or "")
+    entry = entry_of(asked)
     parts = _parts(heard.told, language, subject, is_follow_up=entry is not None and entry.kind == "follows")
     answer = parts.pop(0).text if parts and (parts[0].stage, parts[0].slot) == (subject.stage, subject.slot) else ""
     if prose := _answer_as_prose(answer, heard, language, asked):
@@ -52,12 +52,12 @@ def declines(text: str) -> bool:
     if len(text) > _LONGEST_REFUSAL:
         return False
     heard = hear(text)
-    return not heard.told and heard.verdict != "yes" and not {"skip", "forgot"}.isdisjoint(heard.asides)
+    return heard.is_refusal and heard.verdict != "yes"
 
 
 def passes_over(text: str, asked: Question) -> bool:
     """A bare "nothing" gives no passage, so unless it counts as a skip, its stage is never covered."""
-    entry = ENTRIES.get(asked.id or "")
+    entry = entry_of(asked)
     if entry and entry.kind == "opens" and not entry.zh.no and len(text) <= _LONGEST_REFUSAL:
         heard = hear(text)
         if heard.verdict == "no" and not heard.told:
@@ -80,11 +80,11 @@ def _parts(told: str, language: Language, asked: Subject, is_follow_up: bool) ->
 
 
 def _answer_as_prose(answer: str, heard: Heard, language: Language, asked: Question) -> str:
-    entry = ENTRIES.get(asked.id or "")
+    entry = entry_of(asked)
     wording = entry.wording(language) if entry else Wording(asked.text)
-    # "No, I'd rather not" refuses the question; it does not answer it.
-    is_refusal = not heard.told and not {"skip", "forgot"}.isdisjoint(heard.asides)
-    verdict = "" if is_refusal or not heard.verdict else wording.yes if heard.verdict == "yes" else wording.no
+    verdict = ""
+    if heard.verdict and not heard.is_refusal:  # "No, I'd rather not" refuses the question; it does not answer it
+        verdict = wording.yes if heard.verdict == "yes" else wording.no
     if not answer:
         # A yes that opens a story about something else may be only a way of starting to speak.
         is_doubtful = bool(heard.told) and heard.verdict == "yes"

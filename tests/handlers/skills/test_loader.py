@@ -58,7 +58,6 @@ def test_a_folder_skill_is_read_whole(load, tmp_path):
     assert (skill.requires, skill.examples) == (("a.md", "b.md"), ("写周报", "总结本周"))
     assert skill.entry == tmp_path / "weekly/run.py"
     assert skill.body == "# 周报\n\nOne.\n\n---\n\nTwo: ${SKILL_DIR}/notes.txt"
-    assert skill.instructions("/skills/weekly").endswith("Two: /skills/weekly/notes.txt")
 
 
 UNTIDY = {
