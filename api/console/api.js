@@ -2,6 +2,8 @@
 
 import { language, say } from "./words.js";
 
+export const MAX_PAGE = 500;
+
 const THROTTLE_MS = 250;
 const RETRY_MS = 1500;
 
@@ -69,9 +71,11 @@ export function watch(streams, refresh) {
   const watcher = async (stream) => {
     isStale ||= !stream || streams.test(stream);
     if (isBusy) return;
-    for (isBusy = true; isStale; await refresh()) {
+    isBusy = true;
+    while (isStale) {
       await pause(THROTTLE_MS);
       isStale = false;
+      await refresh();
     }
     isBusy = false;
   };
@@ -82,22 +86,32 @@ export function watch(streams, refresh) {
 
 async function listen() {
   isListening = true;
-  for (; ; await pause(RETRY_MS)) {
+  while (true) {
     try {
       // Not EventSource, which cannot send a token.
-      const reader = (await request("GET", "/api/events")).body.pipeThrough(new TextDecoderStream()).getReader();
+      const feed = await request("GET", "/api/events");
       delete document.body.dataset.offline;
       watchers.forEach((watcher) => watcher()); // for whatever was missed
-      for (let rest = "", chunk; !(chunk = await reader.read()).done; ) {
-        const lines = (rest + chunk.value).split("\n");
-        rest = lines.pop();
-        for (const line of lines.filter((each) => each.startsWith("data:"))) {
-          const { stream } = JSON.parse(line.slice(5));
-          watchers.forEach((watcher) => watcher(stream));
-        }
+      for await (const line of linesOf(feed)) {
+        if (!line.startsWith("data:")) continue;
+        const { stream } = JSON.parse(line.slice("data:".length));
+        watchers.forEach((watcher) => watcher(stream));
       }
     } catch {
       document.body.dataset.offline = say("reconnecting");
     }
+    await pause(RETRY_MS);
+  }
+}
+
+async function* linesOf(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  while (true) {
+    const { done, value } = await reader.read();
+    if (done) return;
+    const lines = (unfinished + value).split("\n");
+    unfinished = lines.pop();
+    yield* lines;
   }
 }

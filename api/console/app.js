@@ -5,11 +5,11 @@ import { button, fill, h, loading, note } from "./dom.js";
 import { language, say } from "./words.js";
 
 const PAGES = {
-  "/": ["ask", "user member service admin"],
-  "/board": ["board", "member service agent admin"],
-  "/memoir": ["memoir", "user member admin"],
-  "/audit": ["audit", "auditor admin"],
-  "/status": ["status", "user member service auditor admin"],
+  "/": { name: "ask", roles: ["user", "member", "service", "admin"] },
+  "/board": { name: "board", roles: ["member", "service", "agent", "admin"] },
+  "/memoir": { name: "memoir", roles: ["user", "member", "admin"] },
+  "/audit": { name: "audit", roles: ["auditor", "admin"] },
+  "/status": { name: "status", roles: ["user", "member", "service", "auditor", "admin"] },
 };
 
 const header = document.querySelector("header");
@@ -39,17 +39,17 @@ async function open() {
   addEventListener("storage", async ({ key }) => {
     if (key === "login" && (!token() || (await get("/api/auth/me")).user_id !== me.user_id)) location.reload();
   });
-  const allowed = Object.keys(PAGES).filter((path) => PAGES[path][1].split(" ").includes(me.role));
-  const tab = (path) => h("a", { href: path, "aria-current": path === here && "page" }, say(PAGES[path][0]));
+  const allowed = Object.keys(PAGES).filter((path) => PAGES[path].roles.includes(me.role));
+  const tab = (path) => h("a", { href: path, "aria-current": path === here && "page" }, say(PAGES[path].name));
   const who = h("span.soft.who", me.nickname || me.phone || me.user_id);
   fill(header, brand, h("nav", allowed.map(tab)), who, button(say("log_out"), () => logOut(me), ".quiet"));
-  if (allowed.includes(here)) return (await import(`./pages/${PAGES[here][0]}.js`)).default(me);
+  if (allowed.includes(here)) return (await import(`./pages/${PAGES[here].name}.js`)).default(me);
   if (here === "/") location.replace(allowed[0]);
   return note(say("not_for_role", { role: me.role }));
 }
 
 document.documentElement.lang = language === "zh" ? "zh-CN" : "en";
-document.title = `${say(PAGES[here][0])} · ibbot`;
+document.title = `${say(PAGES[here].name)} · ibbot`;
 takeTokenFromAddress();
 addEventListener("hashchange", () => takeTokenFromAddress() && location.reload());
 fill(header, brand);

@@ -1,6 +1,6 @@
 // Asking for something, watching it being done, and earlier tasks.
 
-import { get, newId, post, watch } from "../api.js";
+import { MAX_PAGE, get, newId, post, watch } from "../api.js";
 import { badge, button, composer, form, h, link, linked, loading, note, submit, when } from "../dom.js";
 import { say } from "../words.js";
 import { editPreferences } from "./preferences.js";
@@ -38,7 +38,7 @@ export default function ask(me) {
       limit += PAGE;
       showList();
     };
-    const more = total > limit && limit < 500 && button(say("more"), showMore, ".quiet");
+    const more = total > limit && limit < MAX_PAGE && button(say("more"), showMore, ".quiet");
     return total ? [tasks.map(row), more] : note(say("no_tasks"));
   });
 

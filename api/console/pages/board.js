@@ -1,6 +1,6 @@
 // The board. Each column holds its newest cards and loads more when asked, so its size does not matter.
 
-import { call, get, page, post, watch } from "../api.js";
+import { MAX_PAGE, call, get, page, post, watch } from "../api.js";
 import { button, form, h, loading, note, select, submit } from "../dom.js";
 import { say } from "../words.js";
 import { STATUSES, assignees, openCard } from "./card.js";
@@ -46,14 +46,14 @@ export default async function board() {
     const [count, cards] = [h("span.count"), h(".cards")];
     let limit = PAGE;
     const showMore = () => {
-      limit = Math.min(limit + PAGE, 500);
+      limit = Math.min(limit + PAGE, MAX_PAGE);
       load();
     };
     const load = loading(cards, async () => {
       const { rows, total } = await page("/api/kanban", { status, limit, q: search.value });
       if (dragged) return undefined;
       count.textContent = total;
-      const more = limit < 500 ? button(say("more"), showMore, ".quiet") : note(say("search_for_more"));
+      const more = limit < MAX_PAGE ? button(say("more"), showMore, ".quiet") : note(say("search_for_more"));
       return total ? [rows.map(cardView), total > limit && more] : note(say(status === "todo" ? "no_cards" : "none"));
     });
     const ondrop = (event) => {

@@ -32,7 +32,8 @@ function chat(me, onEnded) {
 
   const draw = () => {
     const all = [...interview.messages, ...interview.unsent.map((message) => ({ ...message, role: "user.unsent" }))];
-    if (drawn !== (drawn = JSON.stringify(all))) {
+    if (JSON.stringify(all) !== drawn) {
+      drawn = JSON.stringify(all);
       fill(messages, all.map(({ role, text }) => h(`p.bubble.${role}`, text)));
     }
     const isEnded = interview.state === "ended";
