@@ -23,6 +23,7 @@ chaos: .venv/installed-dev programs
 
 bench: .venv/installed-dev
 	@sh tests/install-programs.sh wrk
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/pip:

@@ -1,12 +1,29 @@
 """`python -m benchmarks [NAME…]`: all of them, or those named."""
 
+import resource
 import sys
+import time
 from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-BENCHMARKS = ("commands", "runs", "board", "memoir", "history", "nodes", "routing", "stages")
+from benchmarks.rig import Rig
+from tests.support.postgres import Postgres
 
-for name in sys.argv[1:] or BENCHMARKS:
-    if name not in BENCHMARKS:
-        sys.exit(f"The benchmarks are: {', '.join(BENCHMARKS)}")
-    print(f"\n## {name}\n", flush=True)
-    import_module(f"benchmarks.{name}").main()
+BENCHMARKS = (
+    *("cards", "preferences", "tasks", "reads", "start", "overload"),
+    *("runs", "board", "memoir", "history", "nodes", "routing", "stages"),
+)
+
+names = sys.argv[1:] or BENCHMARKS
+if not set(names) <= set(BENCHMARKS):
+    sys.exit(f"The benchmarks are: {', '.join(BENCHMARKS)}")
+_, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 65536), most_files))  # a socket is a file
+with TemporaryDirectory() as folder, Postgres(durable=True) as postgres:
+    rig = Rig(Path(folder), postgres)
+    for name in names:
+        print(f"\n## {name}\n", flush=True)
+        started = time.monotonic()
+        import_module(f"benchmarks.{name}").main(rig)
+        print(f"\n({time.monotonic() - started:.0f} s)", flush=True)

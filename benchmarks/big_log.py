@@ -1,9 +1,15 @@
-"""A realistic log: whole tasks with a model's answers and a file, cards with comments, memoirs and preferences."""
+"""Fills a log with what a server's life leaves: whole tasks with a file each, cards, memoirs and preferences.
+
+Every log starts with the same tasks of USUAL_USER and sittings of NARRATOR, so that what is read of them is the same
+size in each. BUSY_USER has one task for every 20 events.
+"""
 
 import json
 import random
 import sys
+from functools import partial
 from hashlib import sha256
+from itertools import accumulate
 from pathlib import Path
 
 from domain.access import Caller
@@ -23,28 +29,33 @@ from handlers.memoir import commands as memoirs
 from handlers.tasks import commands as tasks
 from handlers.tasks.journal import keep_files
 from scripts.database import SCHEMA
+from store.following import follow
 from store.storage import Storage
 from store.writer import Writer
 from tests.support.commands import ADMIN, commit, set_metadata
+
+USUAL_USER, BUSY_USER, NARRATOR = "usual", "busy", "narrator"
+RARE_WORD = "独角兽"  # in 20 cards of any log
 
 BOARD = Board(Roster(agents={"remote": Agent(name="remote", external=True)}))
 SKILLS = ("aiweb-skill.md",)
 CALLS = (ModelCall("run", "model", 2000, 300, 4000),)
 
 chance = random.Random(0)
-_WORDS = ["".join(chr(0x4E00 + chance.randrange(2500)) for _ in range(2)) for _ in range(5000)]
+VOCABULARY = ["".join(chr(0x4E00 + chance.randrange(2500)) for _ in range(2)) for _ in range(5000)]  # commonest first
+_ZIPF = list(accumulate(1 / rank for rank in range(1, len(VOCABULARY) + 1)))
 
 
 def words(count: int) -> str:
-    return "".join(chance.choices(_WORDS, k=count)) + "。"
+    return "".join(chance.choices(VOCABULARY, cum_weights=_ZIPF, k=count)) + "。"
 
 
 def claimed(tx, state, kind):
     return tx.append(state, claim(state, kind, "node", tx.now))
 
 
-def task(tx) -> None:
-    user, text, page, run_id = f"user{chance.randrange(2000)}", words(10), words(150), tx.new_id("rtagent")
+def task(tx, user: str = "") -> None:
+    user, text, page, run_id = user or f"user{chance.randrange(2000)}", words(10), words(150), tx.new_id("rtagent")
     state = claimed(tx, tasks.submit(tx, ADMIN, user, text, "s"), ANALYSIS)
     intent = Intent(is_skill_task=True, skill_names=SKILLS, user_intent=text)
     tx.append(state, [TaskAnalysed(intent, "model", CALLS), TaskDispatched(run_id, text, SKILLS)])
@@ -62,14 +73,14 @@ def task(tx) -> None:
     keep_files(tx, tasks.end_run(tx, run, steps), {file.hash: page.encode()})
 
 
-def card(tx) -> None:
-    card_id = BOARD.create(tx, OWNER, Change(title=words(5), body=words(30), assignee="remote")).id
+def card(tx, title: str = "") -> None:
+    card_id = BOARD.create(tx, OWNER, Change(title=title + words(5), body=words(30), assignee="remote")).id
     BOARD.comment(tx, OWNER, card_id, words(15))
-    BOARD.update(tx, OWNER, card_id, Change(status="done"))
+    BOARD.update(tx, OWNER, card_id, Change(status=chance.choice(["done", "blocked"])))
 
 
-def sitting(tx) -> None:
-    narrator = Caller("account", f"narrator{chance.randrange(200)}", "member")
+def sitting(tx, user: str = "") -> None:
+    narrator = Caller("account", user or f"narrator{chance.randrange(200)}", "member")
     conversation = memoirs.open_conversation(tx, narrator, "zh")
     for _ in range(3):
         text, stage = words(20), chance.choice(STAGES)
@@ -88,11 +99,26 @@ def preference(tx) -> None:
 
 
 def fill(storage: Storage, events: int) -> None:
-    writer = Writer(storage)
-    while writer.head.position < events:
-        for command in commit(writer, *chance.choices([task, card, sitting, preference], [10, 4, 2, 4], k=200)):
+    writer, busy_tasks = Writer(storage), 0
+
+    def append(*decisions) -> None:
+        for command in commit(writer, *decisions):
             assert command.error is None, command.error
         writer.take_news()
+
+    append(
+        *[partial(task, user=USUAL_USER)] * 30,
+        *[partial(sitting, user=NARRATOR)] * 20,
+        *[partial(card, title=RARE_WORD)] * 20,
+    )
+    while writer.head.position < events or busy_tasks < events // 20:
+        due = min(writer.head.position, events) // 20 - busy_tasks
+        append(*chance.choices([task, card, sitting, preference], [6, 12, 2, 4], k=events // 5000 + 10))
+        append(*[partial(task, user=BUSY_USER)] * due)
+        busy_tasks += due
+    for view in storage.views:
+        while view.follows and follow(storage, view) < writer.head.position:
+            pass
 
 
 if __name__ == "__main__":  # a process of its own, or the commands that are measured would start at its size

@@ -2,11 +2,10 @@
 
 import random
 import time
-from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 
-from benchmarks.load import heading, milliseconds, row
+from benchmarks.load import catch_up, heading, milliseconds, row
+from benchmarks.rig import DATABASES, Rig
 from domain.card import OWNER
 from handlers.kanban.board import Board, Change
 from handlers.kanban.roster import Agent, Roster
@@ -14,7 +13,6 @@ from store.writer import Writer
 from tests.support.board import WRITER_OVER_XMPP, BoardClient, set_up, verdict
 from tests.support.commands import commit
 from tests.support.model import ScriptedModel
-from tests.support.postgres import Postgres
 from tests.support.programs import eventually
 from tests.support.prosody import Prosody
 from tests.support.server import Ibbot
@@ -23,13 +21,13 @@ ASSIGNMENTS = 100
 PAGE = {"status": "blocked", "assignee": "a1", "limit": 50}
 
 
-def assignment_to_model(database: str | None) -> float:
-    with TemporaryDirectory() as folder, Prosody() as prosody, ScriptedModel() as model:
+def assignment_to_model(rig: Rig, database: str) -> float:
+    with rig.place(database) as (folder, url), Prosody() as prosody, ScriptedModel() as model:
         prosody.register("kanban", "writer")
-        set_up(Path(folder), WRITER_OVER_XMPP.format(port=prosody.port))
+        set_up(folder, WRITER_OVER_XMPP.format(port=prosody.port))
         reached, waits = [], []
         model.always("triage", lambda asked: reached.append(time.perf_counter()) or verdict("reassign"))
-        with Ibbot(folder, database, model, XMPP_PASSWORD=Prosody.PASSWORD) as ibbot:
+        with Ibbot(folder, url, model, XMPP_PASSWORD=Prosody.PASSWORD) as ibbot:
             eventually(lambda: ibbot.get("/api/agents").json()[0]["connected"])
             board = BoardClient(ibbot)
             for number in range(ASSIGNMENTS):
@@ -41,11 +39,9 @@ def assignment_to_model(database: str | None) -> float:
     return 1000 * median(waits)
 
 
-def page_costs(database: str | None) -> list[float]:
-    board, chance = (
-        Board(Roster(agents={f"a{n}": Agent(name=f"a{n}", external=True) for n in range(4)})),
-        random.Random(0),
-    )
+def page_costs(rig: Rig, database: str) -> list[float]:
+    board = Board(Roster(agents={f"a{n}": Agent(name=f"a{n}", external=True) for n in range(4)}))
+    chance = random.Random(0)
 
     def create(tx) -> None:
         status, assignee = chance.choice(["ready", "blocked", "done"]), f"a{chance.randrange(4)}"
@@ -53,20 +49,19 @@ def page_costs(database: str | None) -> list[float]:
             tx, OWNER, Change(title=f"卡片 {chance.random()}", body="说明" * 50, status=status, assignee=assignee)
         )
 
-    with TemporaryDirectory() as folder, Ibbot(folder, database) as ibbot, ibbot.storage() as storage:
+    with rig.server(database) as ibbot, ibbot.storage() as storage:
         writer, costs = Writer(storage), []
         for thousands in (1, 99):
             for _ in range(thousands * 4):
                 commit(writer, *[create] * 250)
                 writer.take_news()
-            ibbot.get("/api/kanban", q="catch up")
+            catch_up(ibbot)
             costs.append(milliseconds(lambda: ibbot.get("/api/kanban", **PAGE).raise_for_status()))
     return costs
 
 
-def main() -> None:
+def main(rig: Rig) -> None:
     heading("Database", "Assignment to model call", "A filtered page of 1,000 cards", "Of 100,000", "Ratio")
-    with Postgres(durable=True) as postgres:
-        for name, new in (("SQLite", lambda: None), ("PostgreSQL", postgres.new_database)):
-            wait, (small, large) = assignment_to_model(new()), page_costs(new())
-            row(name, f"{wait:.0f} ms", f"{small:.1f} ms", f"{large:.1f} ms", f"{large / small:.2f}x")
+    for database in DATABASES:
+        wait, (small, large) = assignment_to_model(rig, database), page_costs(rig, database)
+        row(database, f"{wait:.0f} ms", f"{small:.1f} ms", f"{large:.1f} ms", f"{large / small:.2f}x")

@@ -1,53 +1,60 @@
 """Commands a second through HTTP, against stock `eventsourcing`, both syncing every commit."""
 
 import time
-from pathlib import Path
+from collections.abc import Callable
 from statistics import median
-from tempfile import TemporaryDirectory
 
-from benchmarks.load import heading, peer, row, send
+from msgspec import Struct
+
+from benchmarks.load import peer, row, send
 from benchmarks.peers.projection import stock_settings
-from handlers.preferences.mirror import CHECKPOINT
-from tests.support.postgres import Postgres
-from tests.support.programs import eventually
+from benchmarks.rig import Rig
 from tests.support.server import Ibbot
 
 SECONDS = 5
 ROUNDS = 3
-LOADS = {
-    "1,000 users, 64 connections": (1000, 64),
-    "1,000 users, 1 connection": (1000, 1),
-    "All new users, 64 connections": (10**9, 64),
-}
+COLUMNS = ("Database", "Log", "ibbot", "Stock", "Stock, threaded", "Ratio to the better")
 
 
-def ours(database: str | None, users: int, connections: int) -> float:
-    """The clock runs until every preference file is written."""
-    with TemporaryDirectory() as folder, Ibbot(folder, database) as ibbot, ibbot.storage() as storage:
-        checkpoint, started = Path(folder, "user_prefs", CHECKPOINT), time.monotonic()
-        count = send(
-            ibbot.url, "preferences.lua", users, token=ibbot.admin_token, connections=connections, seconds=SECONDS
-        )
-        eventually(lambda: checkpoint.exists() and checkpoint.read_text() == str(storage.db.head().position), 300)
+class Load(Struct, frozen=True):
+    script: str
+    connections: int
+    catch_up: Callable[[Ibbot], object]  # the clock runs until this returns
+    arguments: tuple[object, ...] = ()
+
+
+def compare(rig: Rig, label: str, load: Load, database: str, sizes: tuple[int, ...]) -> None:
+    """The rounds take turns, so that a slow minute of the machine falls on all alike."""
+    rounds = [
+        [
+            *(_stock(rig, load, database, threaded) for threaded in (False, True)),
+            *(_ours(rig, load, database, events) for events in sizes),
+        ]
+        for _ in range(ROUNDS)
+    ]
+    plain, threaded, *ours = (median(column) for column in zip(*rounds, strict=True))
+    for events, rate in zip(sizes, ours, strict=True):
+        rates = (f"{each:,.0f}" for each in (rate, plain, threaded))
+        row(label, database, f"{events:,}", *rates, f"{rate / max(plain, threaded):.2f}x")
+
+
+def _ours(rig: Rig, load: Load, database: str, events: int) -> float:
+    with rig.server(database, events) as ibbot:
+        load.catch_up(ibbot)
+        started = time.monotonic()
+        count = _send(ibbot.url, load, ibbot.admin_token)
+        load.catch_up(ibbot)
         return count / (time.monotonic() - started)
 
 
-def stock(database: str | None, users: int, connections: int, threaded: bool) -> float:
+def _stock(rig: Rig, load: Load, database: str, threaded: bool) -> float:
     with (
-        TemporaryDirectory() as folder,
-        peer("stock", THREADED=str(int(threaded)), **stock_settings(database, folder)) as url,
+        rig.place(database) as (folder, url),
+        peer("stock", THREADED=str(int(threaded)), **stock_settings(url, folder)) as address,
     ):
-        return send(url, "preferences.lua", users, token="", connections=connections, seconds=SECONDS) / SECONDS
+        started = time.monotonic()
+        return _send(address, load, "") / (time.monotonic() - started)
 
 
-def main() -> None:
-    heading("Preference updates a second", "Database", "ibbot", "Stock", "Stock, threaded", "Ratio to the better")
-    with Postgres(durable=True) as postgres:
-        for label, load in LOADS.items():
-            for name, new in (("SQLite", lambda: None), ("PostgreSQL", postgres.new_database)):
-                rounds = [
-                    (ours(new(), *load), stock(new(), *load, threaded=False), stock(new(), *load, threaded=True))
-                    for _ in range(ROUNDS)
-                ]
-                rates = [median(column) for column in zip(*rounds, strict=True)]
-                row(label, name, *(f"{rate:,.0f}" for rate in rates), f"{rates[0] / max(rates[1:]):.2f}x")
+def _send(url: str, load: Load, token: str) -> int:
+    return send(url, load.script, *load.arguments, token=token, connections=load.connections, seconds=SECONDS)

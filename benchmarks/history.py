@@ -2,63 +2,56 @@
 
 import os
 import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-from benchmarks.load import heading, row
+from benchmarks.load import catch_up, heading, row
 from benchmarks.peers.projection import events_a_second
-from tests.support.postgres import Postgres
+from benchmarks.rig import DATABASES, LARGE, Rig
 from tests.support.server import IBBOT, Ibbot
 
-EVENTS = 1_000_000
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_megabytes: int
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.0f} s, {self.peak_megabytes} MB"
 
 
-def timed(ibbot: Ibbot, *arguments: object) -> tuple[float, int]:
-    """Seconds, and peak megabytes."""
+def timed(ibbot: Ibbot, *arguments: object) -> Cost:
     started, command = time.monotonic(), [IBBOT, *map(str, arguments)]
     process = subprocess.Popen(command, cwd=ibbot.folder, env=ibbot.environment, stdout=subprocess.DEVNULL)
     _, process.returncode, usage = os.wait4(process.pid, 0)
     assert process.returncode == 0
-    return time.monotonic() - started, usage.ru_maxrss // 1024
+    return Cost(time.monotonic() - started, usage.ru_maxrss // 1024)
 
 
-def rebuild_beside_commands(ibbot: Ibbot) -> tuple[float, int, float]:
+def rebuild_beside_commands(ibbot: Ibbot) -> tuple[Cost, float]:
     """Also the longest that one of 20 commands a second waited. Any that fails spoils the run."""
     longest = 0.0
     with ibbot, ThreadPoolExecutor() as pool:
-        ibbot.get("/api/kanban", q="catch up")
+        catch_up(ibbot)
         rebuilding = pool.submit(timed, ibbot, "rebuild")
         while not rebuilding.done():
             started = time.monotonic()
             ibbot.post("/api/kanban", {"title": "during a rebuild"}).raise_for_status()
             longest = max(longest, time.monotonic() - started)
             time.sleep(0.05)
-    return *rebuilding.result(), longest
+    return rebuilding.result(), longest
 
 
-def main() -> None:
+def main(rig: Rig) -> None:
     heading("Database", "Import", "Rebuild", "Events a second", "Stock", "Ratio", "Longest wait", "Verify", "Export")
-    with Postgres(durable=True) as postgres, TemporaryDirectory() as folder:
-        source, backup = Ibbot(Path(folder, "source")), Path(folder, "backup")
-        source.token("setup", "admin")
-        subprocess.run([sys.executable, "-m", "benchmarks.big_log", source.folder, str(EVENTS)], check=True)
-        timed(source, "export", backup)
-        for name, new in (("SQLite", lambda: None), ("PostgreSQL", postgres.new_database)):
-            ibbot = Ibbot(Path(folder, name), new())
-            imported = timed(ibbot, "import", backup, "--unfinished", "resume")
-            seconds, memory, longest = rebuild_beside_commands(ibbot)
-            ours, stock = EVENTS / seconds, events_a_second(new(), folder)
-            verified, exported = timed(ibbot, "verify"), timed(ibbot, "export", Path(folder, "again"))
-            costs = [f"{s:.0f} s, {mb} MB" for s, mb in (imported, (seconds, memory), verified, exported)]
-            row(
-                name,
-                *costs[:2],
-                f"{ours:,.0f}",
-                f"{stock:,.0f}",
-                f"{ours / stock:.1f}x",
-                f"{longest:.2f} s",
-                *costs[2:],
-            )
+    for database in DATABASES:
+        with rig.place(database) as (folder, url):
+            stock = events_a_second(url, folder)
+        with rig.place(database) as (folder, url):
+            ibbot = Ibbot(folder, url)
+            imported = timed(ibbot, "import", rig.backup(LARGE), "--unfinished", "resume")
+            rebuilt, longest = rebuild_beside_commands(ibbot)
+            verified, exported = timed(ibbot, "verify"), timed(ibbot, "export", folder / "again")
+        ours = LARGE / rebuilt.seconds
+        rates = (f"{ours:,.0f}", f"{stock:,.0f}", f"{ours / stock:.1f}x")
+        row(database, imported, rebuilt, *rates, f"{longest:.2f} s", verified, exported)

@@ -10,7 +10,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
 
+from handlers.preferences.mirror import CHECKPOINT
+from projections.preferences import changed_since
 from tests.support.programs import eventually, free_port
+from tests.support.server import Ibbot
 
 HERE = Path(__file__).parent
 
@@ -21,6 +24,14 @@ def send(url: str, script: str, *arguments: object, token: str, connections: int
     report = subprocess.check_output(["wrk", *options, "-s", HERE / script, url, "--", *map(str, arguments)], text=True)
     assert "Non-2xx" not in report and "Socket errors" not in report, report
     return int(re.search(r"(\d+) requests in", report)[1])
+
+
+def catch_up(ibbot: Ibbot) -> None:
+    """Returns once all that follows the log has: the search index, and the preference files."""
+    ibbot.get("/api/kanban", q="nothing").raise_for_status()
+    checkpoint = ibbot.folder / "user_prefs" / CHECKPOINT
+    with ibbot.storage() as storage:
+        eventually(lambda: not changed_since(storage.db, _number_in(checkpoint)), 300)
 
 
 @contextmanager
@@ -45,6 +56,10 @@ def row(*cells: object) -> None:
 def heading(*cells: str) -> None:
     row(*cells)
     row(*["---"] * len(cells))
+
+
+def _number_in(file: Path) -> int:
+    return int(file.read_text() or 0) if file.exists() else 0
 
 
 def _is_listening(port: int) -> bool:

@@ -3,18 +3,17 @@
 import asyncio
 import json
 import random
-import resource
 import time
 from statistics import median, quantiles
-from tempfile import TemporaryDirectory
 
+import uvloop
 from websockets.asyncio.client import connect
 
 from benchmarks.load import heading, peak_megabytes, peer, row
+from benchmarks.rig import DATABASES, Rig
 from handlers.accounts.commands import issue_token
 from store.writer import Writer
 from tests.support.commands import commit
-from tests.support.postgres import Postgres
 from tests.support.server import Ibbot
 
 SOCKETS, NARRATORS, PAUSE_SECONDS, MESSAGES_EACH, LONG = 2000, 200, 2, 10, 5000
@@ -70,14 +69,9 @@ async def measure(ibbot: Ibbot, everyone: list[str]) -> list[str]:
     ]
 
 
-def main() -> None:
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 65536), most_files))
+def main(rig: Rig) -> None:
     heading("Database", "2,000 sockets", "200 narrators, median wait", "p99", "50th message", "5,000th", "Ratio")
-    with Postgres(durable=True) as postgres, peer("model", DELAY="0") as model:
-        for name, database in (("SQLite", None), ("PostgreSQL", postgres.new_database())):
-            with (
-                TemporaryDirectory() as folder,
-                Ibbot(folder, database, IBBOT_MODEL="m", OPENAI_BASE_URL=model) as ibbot,
-            ):
-                row(name, *asyncio.run(measure(ibbot, addresses(ibbot, SOCKETS))))
+    with peer("model", DELAY="0") as model:
+        for database in DATABASES:
+            with rig.server(database, IBBOT_MODEL="m", OPENAI_BASE_URL=model) as ibbot:
+                row(database, *uvloop.run(measure(ibbot, addresses(ibbot, SOCKETS))))

@@ -14,6 +14,7 @@ from handlers.skills.library import SkillLibrary
 from handlers.skills.matching import Matcher
 
 SENTENCES = Path(__file__).with_name("sentences")
+FILES = sorted(SENTENCES.glob("*.txt"))
 SKILLS = Path(__file__).parent.parent / "skills"
 
 
@@ -47,13 +48,13 @@ def share(answers: Sequence[bool]) -> str:
     return f"{sum(answers):3}/{len(answers):<3} {sum(answers) / max(1, len(answers)):6.1%}"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path, default=sorted(SENTENCES.glob("*.txt")))
-    parser.add_argument("--misses", action="store_true", help="list the sentences that went wrong")
-    arguments = parser.parse_args()
+def main(_rig: object) -> None:
+    report(FILES, with_misses=False)
+
+
+def report(files: Sequence[Path], *, with_misses: bool) -> None:
     matcher = Matcher(SkillLibrary(SKILLS).scan().offered)
-    for path in arguments.files:
+    for path in files:
         started = time.perf_counter()
         outcomes = list(route(matcher, path))
         seconds_each = (time.perf_counter() - started) / max(1, len(outcomes))
@@ -62,9 +63,13 @@ def main() -> None:
             print(f"  {language}  {summary([each for each in outcomes if each.language == language])}")
         print(f"  Both     {summary(outcomes)}")
         for each in outcomes:
-            if arguments.misses and each.found != each.expected:
+            if with_misses and each.found != each.expected:
                 print(f"    {each.text}  ->  {each.found}")
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path, default=FILES)
+    parser.add_argument("--misses", action="store_true", help="list the sentences that went wrong")
+    arguments = parser.parse_args()
+    report(arguments.files, with_misses=arguments.misses)

@@ -3,12 +3,11 @@
 import asyncio
 import time
 from statistics import median
-from tempfile import TemporaryDirectory
 
 import aiohttp
 
 from benchmarks.load import heading, peak_megabytes, peer, row
-from tests.support.postgres import Postgres
+from benchmarks.rig import DATABASES, Rig
 from tests.support.server import Ibbot
 
 ROUNDS = 3
@@ -36,19 +35,11 @@ async def seconds_for(ibbot: Ibbot, count: int, soonest: float = 0) -> float:
         return time.monotonic() - started
 
 
-def main() -> None:
+def main(rig: Rig) -> None:
     heading("Database", "One task", "100 at once", "Ratio", "Peak memory")
-    with Postgres(durable=True) as postgres, peer("model", DELAY="1") as model:
-        for name, database in (("SQLite", None), ("PostgreSQL", postgres.new_database())):
-            with (
-                TemporaryDirectory() as folder,
-                Ibbot(folder, database, IBBOT_MODEL="m", OPENAI_BASE_URL=model) as ibbot,
-            ):
+    with peer("model", DELAY="1") as model:
+        for database in DATABASES:
+            with rig.server(database, IBBOT_MODEL="m", OPENAI_BASE_URL=model) as ibbot:
                 one, many = (median(asyncio.run(seconds_for(ibbot, n, 3)) for _ in range(ROUNDS)) for n in (1, 100))
-                row(
-                    name,
-                    f"{one:.2f} s",
-                    f"{many:.2f} s",
-                    f"{many / one:.2f}x",
-                    f"{peak_megabytes(ibbot.process.pid)} MB",
-                )
+                memory = peak_megabytes(ibbot.process.pid)
+            row(database, f"{one:.2f} s", f"{many:.2f} s", f"{many / one:.2f}x", f"{memory} MB")

@@ -43,7 +43,7 @@ def shares(rows: Sequence[Labelled]) -> tuple[float, float, float]:
     return sum(unasked) / len(unasked), sum(out_of_turn) / len(out_of_turn), sum(in_turn) / len(in_turn)
 
 
-def main() -> None:
+def main(_rig: object) -> None:
     print("| Sentences (model-labelled) | Count | No question | Question on another stage | Question on its stage |")
     print("|---|---|---|---|---|")
     for path in sorted(SENTENCES.glob("*.txt")):
@@ -53,4 +53,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(None)

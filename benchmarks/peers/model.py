@@ -1,4 +1,7 @@
-"""A model that takes DELAY seconds a call and almost no CPU. As a run, it writes one file and is done."""
+"""A model that takes DELAY seconds a call and almost no CPU. As a run, it writes one file and is done.
+
+`GET /finished` waits until one more run has had its last answer, so that a client need not poll the server under test.
+"""
 
 import asyncio
 import itertools
@@ -23,6 +26,7 @@ PASSAGE = _reply(
 TITLE = _reply(content=json.dumps({"title": "河边"}))
 _numbers = itertools.count()
 DONE = _reply(content="网站做好了。")
+_finished = asyncio.Semaphore(0)
 
 
 def _answer(purpose: bytes, request: bytes) -> bytes:
@@ -40,8 +44,14 @@ async def app(scope, receive, send) -> None:
     while is_more:
         message = await receive()
         body, is_more = body + message.get("body", b""), message.get("more_body")
-    answer = _answer(dict(scope["headers"])[b"x-ibbot-purpose"], body)
-    await asyncio.sleep(DELAY)
+    if scope["path"] == "/finished":
+        await _finished.acquire()
+        answer = b"{}"
+    else:
+        answer = _answer(dict(scope["headers"])[b"x-ibbot-purpose"], body)
+        await asyncio.sleep(DELAY)
+    if answer is DONE:
+        _finished.release()
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(answer))]
     await send({"type": "http.response.start", "status": 200, "headers": headers})
     await send({"type": "http.response.body", "body": answer})

@@ -1,6 +1,7 @@
 """A stock `eventsourcing` projection of one table: one transaction for each event, with its tracking record."""
 
 import time
+from pathlib import Path
 from urllib.parse import urlsplit
 from uuid import uuid4
 
@@ -18,7 +19,7 @@ class Note(Aggregate):
         self.text = text
 
 
-def stock_settings(database: str | None, folder: str) -> dict[str, str]:
+def stock_settings(database: str | None, folder: Path) -> dict[str, str]:
     if database is None:
         return {"PERSISTENCE_MODULE": "eventsourcing.sqlite", "SQLITE_DBNAME": f"{folder}/stock.db"}
     url = urlsplit(database)
@@ -26,7 +27,7 @@ def stock_settings(database: str | None, folder: str) -> dict[str, str]:
     return {"PERSISTENCE_MODULE": "eventsourcing.postgres"} | {f"POSTGRES_{k}": str(v) for k, v in parts.items()}
 
 
-def events_a_second(database: str | None, folder: str) -> float:
+def events_a_second(database: str | None, folder: Path) -> float:
     application = Application(env=stock_settings(database, folder))
     application.save(*(Note(uuid4().hex) for _ in range(EVENTS)))
     view = application.factory.tracking_recorder(PostgresTrackingRecorder if database else SQLiteTrackingRecorder)

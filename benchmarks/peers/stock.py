@@ -12,7 +12,7 @@ from uuid import NAMESPACE_URL, UUID, uuid5
 from eventsourcing.application import AggregateNotFoundError, Application
 from eventsourcing.domain import Aggregate, event
 from litestar import Litestar, post
-from litestar.params import JSONBody
+from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
 THREADED = os.environ["THREADED"] == "1"
@@ -58,4 +58,40 @@ def update_preferences(data: JSONBody[Update]) -> dict[str, Any]:
     return {"ret": True, "msg": "用户偏好已更新", "data": saved}
 
 
-app = Litestar([update_preferences])
+class Card(Aggregate):
+    def __init__(self, title: str, body: str) -> None:
+        self.title = title
+        self.body = body
+        self.status = "todo"
+
+    @event("Commented")
+    def comment(self, body: str) -> None:
+        pass
+
+
+class NewCard(Struct):
+    title: str
+    body: str = ""
+
+
+class NewComment(Struct):
+    body: str
+
+
+@post("/api/kanban", status_code=200, sync_to_thread=THREADED)
+def create_card(data: JSONBody[NewCard]) -> dict[str, Any]:
+    card = Card(data.title, data.body)
+    application.save(card)
+    return {"id": card.id, "title": card.title, "body": card.body, "status": card.status, "created_at": card.created_on}
+
+
+@post("/api/kanban/{card_id:uuid}/comments", status_code=200, sync_to_thread=THREADED)
+def comment(card_id: FromPath[UUID], data: JSONBody[NewComment]) -> dict[str, Any]:
+    with locks[hash(card_id) % len(locks)]:
+        card = application.repository.get(card_id)
+        card.comment(data.body)
+        application.save(card)
+    return {"id": card.version, "body": data.body, "created_at": card.modified_on}
+
+
+app = Litestar([update_preferences, create_card, comment])
