@@ -94,4 +94,4 @@ def comment(card_id: FromPath[UUID], data: JSONBody[NewComment]) -> dict[str, An
     return {"id": card.version, "body": data.body, "created_at": card.modified_on}
 
 
-app = Litestar([update_preferences, create_card, comment])
+app = Litestar([update_preferences, create_card, comment], logging_config=None)
