@@ -17,9 +17,11 @@ from domain.text import storable
 
 KEPT_BYTES = 200_000  # of each stream's start, and of its end
 DRAIN_SECONDS = 0.5
+STOPPING_SECONDS = 5  # longer than a signalled server takes to stop its work
 
 CLEAN_ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8", "PYTHONDONTWRITEBYTECODE": "1"}
 _MARK = "PROCESS_MARK"
+_TOLD_TO_STOP = {code for stop in (signal.SIGINT, signal.SIGTERM) for code in (-stop, 128 + stop)}  # or a shell's child
 
 
 class Finished(Struct):
@@ -57,6 +59,9 @@ async def run_program(
                 _kill_group(process.pid)
                 await anyio.to_thread.run_sync(_kill_marked, mark)
             await process.aclose()
+    if code in _TOLD_TO_STOP:
+        # A supervisor may have signalled the server too. If so we are cancelled here, and the work is handed over.
+        await anyio.sleep(STOPPING_SECONDS)
     return Finished(code, _text(stdout), _text(stderr))
 
 

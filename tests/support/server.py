@@ -4,10 +4,11 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx2
+import psutil
 
 from scripts.database import SCHEMA
 from store.storage import Storage
@@ -67,6 +68,13 @@ class Ibbot:
                 process.wait(20)
             finally:
                 process.kill()
+
+    def stop_with_its_children(self):
+        """As a supervisor does that signals a whole control group."""
+        for child in psutil.Process(self.process.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                child.terminate()
+        self.stop()
 
     def kill(self):
         self.stop(signal.SIGKILL)

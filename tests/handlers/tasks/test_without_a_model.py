@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.programs import eventually
 from tests.support.server import Ibbot, data
 
 ENTRY = "---\ndescription: {0}\nmetadata:\n  entry: {0}.py\n---\nDo it."
@@ -66,3 +67,15 @@ def test_a_script_that_fails_gives_its_reason(ibbot, add_skill):
 def test_a_follow_up_sent_at_once_waits_for_the_result_that_it_changes(ibbot, user):
     _, second = ibbot.submit("帮我的花店做个网站", user, s_id="s"), ibbot.submit("改成绿色", user, s_id="s")
     assert "花店" in site(ibbot, ibbot.ended(second))["index.html"]
+
+
+def test_a_script_that_is_signalled_along_with_the_server_runs_again_after_the_restart(ibbot, add_skill):
+    begun = ibbot.folder / "begun"
+    add_skill(
+        ibbot, "slow.py", f"import os, time\nif not os.path.exists('{begun}'):\n  os.mkdir('{begun}'); time.sleep(60)"
+    )
+    add_skill(ibbot, "slow.md", ENTRY.format("slow"))
+    run_id = ibbot.execute("wait", ["slow.md"])
+    eventually(begun.exists)
+    ibbot.stop_with_its_children()
+    assert ibbot.start().ended(run_id)["status"] == "completed"

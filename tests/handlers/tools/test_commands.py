@@ -100,6 +100,16 @@ def test_cancel_and_timeout_stop_the_whole_process_tree(serve, model, mode, endi
     assert "run_command is unknown" in run["result"]["warnings"][0]
 
 
+def test_a_command_that_is_signalled_along_with_the_server_has_an_unknown_outcome_and_is_not_repeated(ibbot, model):
+    marker = f"600.{secrets.randbelow(10**9)}"
+    model.answers("run", shell(f"sleep {marker}"), shell("touch again"), "Done.")
+    run_id = ibbot.execute("wait")
+    eventually(lambda: alive(marker))
+    ibbot.stop_with_its_children()
+    result = ibbot.start().ended(run_id)["result"]
+    assert ("run_command is unknown" in result["warnings"][0], result["files"]) == (True, [])
+
+
 def test_a_sandboxed_command_dies_with_the_server(serve, model):
     ibbot, marker = serve(None, model), f"600.{secrets.randbelow(10**9)}"
     model.answers("run", shell(f"sleep {marker}"))
