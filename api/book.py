@@ -1,11 +1,11 @@
 """Routes for the book itself: the narrator's download, and the family's link."""
 
-from typing import Annotated, Literal
+from typing import Literal
 from urllib.parse import quote
 
 import anyio
 from litestar import Response, delete, get, post
-from litestar.params import FromPath, QueryParameter
+from litestar.params import FromPath, FromQuery
 
 from api.guard import PUBLIC
 from api.request import ApiRequest
@@ -21,7 +21,8 @@ from handlers.memoir.book.manuscript import Manuscript
 from store import clock
 from store.transaction import Transaction
 
-BookFormat = Annotated[Literal["md", "html", "epub", "docx"], QueryParameter(name="format")]
+# A route calls this `format`, as its client does, because an error names the parameter and not its alias.
+BookFormat = Literal["md", "html", "epub", "docx"]
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'",
@@ -34,18 +35,20 @@ _presses = anyio.CapacityLimiter(1)  # rendering is all Python, so more at once 
 
 
 @get("/api/book", right=Right.MEMOIR, media_type="*/*")
-async def download_book(request: ApiRequest, kind: BookFormat = "md") -> Response[bytes]:
+async def download_book(request: ApiRequest, format: FromQuery[BookFormat] = "md") -> Response[bytes]:  # noqa: A002
     """The caller's book as it stands. The HTML prints as a book."""
     book = await request.services.log.read(manuscript, memoir_key(request.caller.user_id))
-    return await _rendered(book or blank_manuscript(request.language, clock.now()), kind)
+    return await _rendered(book or blank_manuscript(request.language, clock.now()), format)
 
 
 @get("/book/{secret:str}", right=PUBLIC, include_in_schema=False)
-async def shared_book(request: ApiRequest, secret: FromPath[str], kind: BookFormat = "html") -> Response[bytes]:
+async def shared_book(  # noqa: A002
+    request: ApiRequest, secret: FromPath[str], format: FromQuery[BookFormat] = "html"
+) -> Response[bytes]:
     book = await request.services.log.read(manuscript, link_key(token_hash(secret)))
     if book is None:
         raise NotFound("not_found")
-    return await _rendered(book, kind)
+    return await _rendered(book, format)
 
 
 @post("/api/book/share", status_code=200, right=Right.MEMOIR)

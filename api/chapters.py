@@ -88,7 +88,7 @@ async def list_chapters(
 @get("/api/chapters/{chapter_id:str}", right=Right.MEMOIR)
 async def chapter_detail(request: ApiRequest, chapter_id: FromPath[str]) -> ShownChapter:
     """One chapter."""
-    return await _chapter(request, chapter_id)
+    return _chapter_among(await _chapters(request), chapter_id)
 
 
 @patch("/api/chapters/{chapter_id:str}", right=Right.MEMOIR, if_empty="missing_title")
@@ -96,9 +96,10 @@ async def retitle_chapter(
     request: ApiRequest, chapter_id: FromPath[str], data: JSONBody[NewTitle]
 ) -> Response[ShownChapter]:
     """Set its title, which nothing automatic then changes."""
-    chapter = await _chapter(request, chapter_id)
+    chapters = await _chapters(request)
 
     def command(tx: Transaction, caller: Caller) -> ShownChapter:
+        chapter = _chapter_among(chapters, chapter_id)  # in here, so that a repeated key gets its first reply
         chapter.title, chapter.updated_at = one_line(data.title), tx.now
         commands.retitle(tx, caller, chapter.category, chapter.title)
         return chapter
@@ -183,8 +184,8 @@ async def _chapters(request: ApiRequest) -> list[ShownChapter]:
     return [_shown(memoir, stage, rows) for stage, rows in chapters.items()] if memoir else []
 
 
-async def _chapter(request: ApiRequest, chapter_id: str) -> ShownChapter:
-    chapter = next((chapter for chapter in await _chapters(request) if chapter.id == chapter_id), None)
+def _chapter_among(chapters: list[ShownChapter], chapter_id: str) -> ShownChapter:
+    chapter = next((chapter for chapter in chapters if chapter.id == chapter_id), None)
     if chapter is None:
         raise NotFound("chapter_not_found")
     return chapter

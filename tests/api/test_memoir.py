@@ -175,3 +175,23 @@ def test_an_open_socket_outlives_its_tokens_expiry(scripted_server, narrator):
         assert refusal(scripted_server.get(STATE, token)) == (401, "invalid_token")
         socket.tell("还在")
         assert socket.end() == {"status": "ended"}
+
+
+def test_a_book_names_its_charset_once_and_an_unknown_format_is_named_as_it_was_sent(scripted_server, narrator):
+    md, html, pdf = (scripted_server.get("/api/book", narrator.token, format=name) for name in ("md", "html", "pdf"))
+    assert md.headers["Content-Type"] == "text/markdown; charset=utf-8"
+    assert html.headers["Content-Type"] == "text/html; charset=utf-8"
+    assert (refusal(pdf), pdf.json()["msg"]) == ((400, "invalid_request"), Like(".*format: .*"))
+
+
+def test_a_repeated_key_gets_the_first_reply_even_when_the_chapter_has_since_been_emptied(narrator, write):
+    def retitle(key):
+        path, headers = f"/api/chapters/{chapter['id']}", {"Idempotency-Key": key}
+        return narrator.server.request("PATCH", path, narrator.token, headers, json={"title": "乡下"})
+
+    write("我在乡下长大。")
+    [chapter] = narrator.get("/api/chapters")
+    first = retitle("first")
+    narrator.call("DELETE", f"/api/passages/{chapter['passages'][0]['id']}")
+    assert (first.json()["title"], retitle("first").text) == ("乡下", first.text)
+    assert refusal(retitle("second")) == (404, "chapter_not_found")

@@ -100,8 +100,8 @@ def _literal_in_markdown(line: str) -> str:
 
 
 FORMATS: dict[str, Format] = {
-    "md": Format("text/markdown; charset=utf-8", _markdown),
-    "html": Format("text/html; charset=utf-8", _html),
+    "md": Format("text/markdown", _markdown),
+    "html": Format("text/html", _html),
     "epub": Format(EPUB, _epub),
     "docx": Format(DOCX, _docx),
 }
