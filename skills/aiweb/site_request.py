@@ -1,6 +1,7 @@
 """What a request says about a site, as far as rules can tell."""
 
 import re
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from site_colours import Taste, taste_in
@@ -15,6 +16,8 @@ _NEW = (
     r"|\b(?:build|create|generate|(?:make|design|need|want|like|set up)(?: me| us)? (?:an?|another))\b"
     rf"(?:(?! (?:on|to|in) )[^,.]){{0,60}}?(?<! the )(?<! this ){_SITE}|\bstart (?:over|again)\b"
 )
+_HOMOPHONES = {"网站": "网[占战栈]|[往王]站", "网页": "网[叶业夜]"}
+_LONG_SITE_WORDS = ("website", "webpage", "homepage", "portfolio")
 _CHANGE = r"[改换删]|\b(?:change|rename|update|switch|turn|remove|make (?:it|the))\b"
 _ADD_OR_REMOVE = r"加|添|删|放[上一个]|\b(?:add|insert|delete|put)\b"
 _OTHER_COLOUR = r"换(?:一?[个种]|一下)?(?:颜色|配色)|\b(?:another|different|change the) colou?rs?\b"
@@ -72,6 +75,8 @@ def _search(pattern: str, text: str) -> re.Match[str] | None:
 
 
 def read_wishes(text: str, preferences: dict[str, Any]) -> Wishes:
+    if not _search(_NEW, text) and _search(_NEW, mended := _with_site_spelt_right(text)):
+        text = mended
     new_site = bool(_search(_NEW, text))
     name = _name(text, new_site)
     if name:
@@ -117,6 +122,17 @@ def stored_tastes(preferences: dict[str, Any]) -> list[Taste]:
     metadata = preferences.get("metadata") or {}
     texts += [str(metadata[key]) for key in ("preferred_color", "preferred_theme", "theme") if key in metadata]
     return [taste_in(text) for text in texts]
+
+
+def _with_site_spelt_right(text: str) -> str:
+    """A request is sent here despite a typo, so its clause must not then be reported as unmet."""
+    for word, typos in _HOMOPHONES.items():
+        text = re.sub(rf"(?:{typos})(?=[吧叫给]|[^一-鿿]|$)", word, text)
+
+    def nearest(word: re.Match[str]) -> str:
+        return next(iter(get_close_matches(word[0].lower(), _LONG_SITE_WORDS, cutoff=0.85)), word[0])
+
+    return re.sub("[A-Za-z]{6,}", nearest, text)
 
 
 def _name(text: str, new_site: bool) -> str | None:

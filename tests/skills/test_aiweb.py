@@ -158,6 +158,13 @@ def test_what_cannot_be_done_is_said(ask, run_entry):
     assert "没有改动" in refused.stderr
 
 
+def test_a_misspelt_word_for_a_site_still_asks_for_a_new_one(ask):
+    assert "没有做到" not in ask("帮我做个网占").reply
+    assert "没有做到：要有购物车。" in ask("再做一个往站，要有购物车").reply
+    assert "Not done" not in ask("build me a webiste").reply
+    assert ask("做个网站，名字叫全网占").name == "全网占"
+
+
 def test_a_change_needs_a_site_that_the_script_made(run_entry, tmp_path):
     assert "no site to change" in run_entry(SCRIPT, "make it green").stderr
     (tmp_path / "index.html").write_text("<h1>By a model</h1>")
