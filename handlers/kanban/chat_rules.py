@@ -15,6 +15,7 @@ CARDS_IN_CONTEXT = 5
 
 _CARD_ID = re.compile(r"(?<![a-z0-9])t_[0-9a-f]{8}(?![a-z0-9])", re.IGNORECASE)
 _THAT_CARD = re.compile(r"[那这该][张个]?卡|把它|\b(?:th(?:at|is|e) (?:card|one)|it)\b", re.IGNORECASE)
+_BARE_AGAIN = re.compile(r"(?<![一-鿿])(?:请|你|那就?|帮我)?(?:再|重新?)做(?:一[遍次下])?吧?(?!\w)")
 _DO_IT = re.compile(
     r"做(?:了|掉|吧|一?下)|[去来你重新再]做|帮我做|处理|执行|开[始工]|搞定|接[手下]|办了"
     r"|\b(?:do|redo|take|start|handle|finish|work on|pick up)\b",
@@ -37,7 +38,8 @@ def cards_meant(session: AgentSession) -> list[str]:
     text = session.waiting[0]
     if named := cards_named(text):
         return named[:CARDS_IN_CONTEXT]
-    return [session.card] if session.card and _THAT_CARD.search(text) else []
+    means_the_last = _THAT_CARD.search(text) or _BARE_AGAIN.search(text)
+    return [session.card] if session.card and means_the_last else []
 
 
 def answer_by_rules(
