@@ -140,7 +140,7 @@ class CardHandler:
         card = self._say_and_move(tx, card, self._office.result_of(run), "done")
         if self._board.roster.board and self._board.roster.owner:
             summary = clipped(one_line(run.text or ""), SUMMARY_CHARACTERS)
-            about = {"id": card.id, "title": clipped(one_line(card.title), 80), "url": self._office.url_of(card)}
+            about = {"id": card.id, "title": clipped(one_line(card.title), 80), "url": self._office.page_of(card)}
             text = say("report_with_warnings" if run.warnings else "report", card.language, summary=summary, **about)
             tx.append(card, [ReportOwed(self._agent.name, text)])
 

@@ -39,3 +39,7 @@ class Office(Struct, frozen=True, kw_only=True):
 
     def url_of(self, card: Card) -> str:
         return f"{self.public_url}/api/kanban/{card.id}"
+
+    def page_of(self, card: Card) -> str:
+        """For a person: a browser sends the API no token."""
+        return f"{self.public_url}/board?card={card.id}"

@@ -168,6 +168,12 @@ def test_an_auditor_follows_a_chain_and_slides_back_in_time(server, visit):
     expect(state).to_contain_text("analyzing")
 
 
+def test_a_reports_link_opens_its_card_and_the_audit_page_lists_cards_too(server, visit):
+    card_id = BoardClient(server).create("给报告里的链接")
+    expect(visit(server, f"/board?card={card_id}").locator("dialog h1")).to_have_text("给报告里的链接")
+    expect(visit(server, "/audit").locator(".list .row").first).to_contain_text("给报告里的链接")
+
+
 def test_status_says_who_answers_and_a_role_is_kept_to_its_pages(server, visit):
     page = visit(server, "/status")
     expect(page.locator("h1")).to_have_text("Rules are answering")

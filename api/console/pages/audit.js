@@ -6,6 +6,7 @@ import { say } from "../words.js";
 
 const STREAM_ID = /^(t_[0-9a-f]{8}|[a-z]+_\d+_[0-9a-f]+)$/;
 const PRIVATE = /^(account|conversation|memoir|passage|receipt)_/;
+const BEGINNINGS = [{ type: "task.requested" }, { type: "card.created" }];
 const LATEST = 50;
 
 const pretty = (value) => h("pre", JSON.stringify(value, null, 2));
@@ -15,9 +16,9 @@ export default function audit() {
   let [query, chosen] = ["", null];
 
   const showResults = loading(results, async () => {
-    const filter = STREAM_ID.test(query) ? { stream: query } : query ? { q: query } : { type: "task.requested" };
-    const { total } = await page("/api/audit/events", { ...filter, limit: 1 });
-    const { rows } = await page("/api/audit/events", { ...filter, offset: Math.max(0, total - LATEST) });
+    const filters = STREAM_ID.test(query) ? [{ stream: query }] : query ? [{ q: query }] : BEGINNINGS;
+    const found = (await Promise.all(filters.map(latest))).flat();
+    const events = found.sort((one, other) => other.position - one.position).slice(0, LATEST);
     const row = (event) =>
       h(
         "button.row",
@@ -25,7 +26,7 @@ export default function audit() {
         h("span.clip", gist(event) || event.stream),
         h("span.spread", h("code", event.type), event.at && when(event.at)),
       );
-    return total ? rows.reverse().map(row) : note(say("nothing_found"));
+    return events.length ? events.map(row) : note(say("nothing_found"));
   });
 
   const showTimeline = loading(timeline, async () => {
@@ -61,6 +62,12 @@ export default function audit() {
   const words = h("input", { name: "words", type: "search", placeholder: say("audit_hint"), "aria-label": say("audit_hint") });
   state.hidden = true;
   return h(".split.flipped", h("aside.panel.stack", form(".line", search, words, submit(say("search"))), results), h(".stack", timeline, state));
+}
+
+async function latest(filter) {
+  const { total } = await page("/api/audit/events", { ...filter, limit: 1 });
+  const { rows } = await page("/api/audit/events", { ...filter, offset: Math.max(0, total - LATEST) });
+  return rows;
 }
 
 function gist({ data }) {

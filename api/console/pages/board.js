@@ -6,6 +6,7 @@ import { say } from "../words.js";
 import { STATUSES, assignees, openCard } from "./card.js";
 
 const PAGE = 40;
+const CARD_ID = /^t_[0-9a-f]{8}$/;
 const LINKS_MS = 5000; // a link that drops writes no event
 
 export default async function board() {
@@ -72,6 +73,9 @@ export default async function board() {
   search.addEventListener("input", (event) => event.isComposing || refresh());
   search.addEventListener("compositionend", refresh);
   addEventListener("focusin", (event) => (focused = event.target.dataset.id)); // a card keeps the focus when redrawn
+
+  const linkedCard = new URLSearchParams(location.search).get("card");
+  if (CARD_ID.test(linkedCard)) openCard(linkedCard, agents);
 
   const create = async (fields, element) => {
     await post("/api/kanban", fields);

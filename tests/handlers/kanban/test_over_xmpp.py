@@ -99,6 +99,7 @@ def test_the_dm_starts_the_handler_and_only_finished_work_reaches_the_owner(ibbo
     dad.send("writer@localhost", "在吗")
     report, _ = heard(dad, "writer@localhost", 2)
     assert (card_id in report, "首页做好了" in report, len(dad.received)) == (True, True, 2)
+    assert report.endswith(f"{ibbot.url}/board?card={card_id}")
     assert ibbot.topics(card_id).count("card.notice_received") == 5
 
 
@@ -250,5 +251,8 @@ def test_over_tls_and_with_no_model_the_owner_sees_a_card_and_has_it_done(stack,
     heard(dad, "writer@localhost", 7)
     assert (len(board.card(card_id)["notices"]), board.card(untouched)["status"]) == (1, "todo")
     dad.send("writer@localhost", f"{card_id} 再做一遍，做完了告诉我")
-    board.when(card_id, lambda card: len(card["runs"]) == 2)
+    board.when(card_id, lambda card: len(card["runs"]) == 2 and card["status"] == "done")
+    for text in (f"{card_id} 帮我看看", "再做一遍"):
+        dad.send("writer@localhost", text)
+    board.when(card_id, lambda card: len(card["runs"]) == 3)
     assert re.search(r"xmpp +ok", ibbot.command("doctor").stdout)
