@@ -1,6 +1,8 @@
 """The `ibbot` command. A subcommand's module is imported only when it runs, so that `--help` is quick."""
 
 import argparse
+import os
+import signal
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -76,6 +78,7 @@ def parser() -> argparse.ArgumentParser:
     erase = command("erase", "Erase a person, or a task or card, for good")
     erased = erase.add_mutually_exclusive_group(required=True)
     erased.add_argument("--user", metavar="ID")
+    erased.add_argument("--phone", help="the user who registered with this number")
     erased.add_argument("--stream", metavar="ID")
     erase.add_argument("--yes", action="store_true", help="without this, only show what would go")
 
@@ -101,7 +104,12 @@ def main() -> None:
 
     try:
         module = import_module(f"scripts.commands.{_MODULES.get(arguments.command, arguments.command)}")
-        sys.exit(module.run(arguments, load_settings()))
+        status = module.run(arguments, load_settings())
+        print(end="", flush=True)  # here, where a closed pipe can still be caught
+        sys.exit(status)
+    except BrokenPipeError:  # its reader has had enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush would complain
+        sys.exit(128 + signal.SIGPIPE)
     except (Problem, Refusal, OSError) as problem:
         sys.exit(f"ibbot: {problem}")
     except UnicodeError as error:

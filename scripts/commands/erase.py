@@ -4,12 +4,15 @@ from argparse import Namespace
 from collections import Counter
 from functools import cache, partial
 
+from domain.account import phone_key
 from domain.errors import NotFound
 from domain.run import CHAT, Run
+from handlers.accounts.commands import plain_phone
 from handlers.audit.erasure import let_go, remove_workspaces, runs_left_by, streams_of_user, streams_of_work
 from handlers.causes import OPERATOR, new_action
 from handlers.kanban.board import Board
 from handlers.preferences.files import file_name, remove_file
+from projections import accounts
 from scripts.agents_file import load_roster
 from scripts.database import opened
 from scripts.problems import Problem
@@ -32,7 +35,8 @@ _MESSAGE_STAYS = "The message that it answered stays in the agent's session: --u
 def run(arguments: Namespace, settings: Settings) -> None:
     with opened(settings) as storage, storage.db.maintenance():
         try:
-            streams = _streams_named(storage, arguments)
+            user_id = arguments.user if arguments.phone is None else _user_with(storage, arguments.phone)
+            streams = streams_of_work(storage, arguments.stream) if user_id is None else _streams_of(storage, user_id)
         except (Problem, NotFound):
             if arguments.yes:
                 scrub(storage)  # in case an earlier erasure was interrupted just before this
@@ -40,20 +44,27 @@ def run(arguments: Namespace, settings: Settings) -> None:
         print("Erasing:" if arguments.yes else "This would erase, for good:")
         for kind, count in Counter(stream.partition("_")[0] for stream in streams).items():
             print(f"  {count} × {_KINDS.get(kind, kind)}")
-        print(_USER_STAYS if arguments.user else _what_stays_of_work(storage, arguments.stream))
+        print(_USER_STAYS if user_id else _what_stays_of_work(storage, arguments.stream))
         if not arguments.yes:
             print("Nothing was changed. Add --yes to go on.")
             return
-        _erase(storage, streams, arguments.user, settings)
+        _erase(storage, streams, user_id, settings)
     print("Done. Exports made before now still hold it.")
 
 
-def _streams_named(storage: Storage, arguments: Namespace) -> list[str]:
-    if arguments.user is None:
-        return streams_of_work(storage, arguments.stream)
-    if streams := streams_of_user(storage, arguments.user):
+def _user_with(storage: Storage, phone: str) -> str:
+    account = accounts.by_key(storage.db, phone_key(plain_phone(phone)))
+    if account is None:
+        raise NotFound("account_not_found")
+    # The account goes first, so only this id can finish an erasure that is interrupted.
+    print(f"{account.phone} is the user {account.owner}.", flush=True)
+    return str(account.owner)
+
+
+def _streams_of(storage: Storage, user_id: str) -> list[str]:
+    if streams := streams_of_user(storage, user_id):
         return streams
-    raise Problem(f"nothing is stored for the user {arguments.user}")
+    raise Problem(f"nothing is stored for the user {user_id}; a registered number goes after --phone")
 
 
 def _what_stays_of_work(storage: Storage, stream: str) -> str:

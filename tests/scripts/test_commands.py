@@ -1,11 +1,13 @@
+import os
 import re
+import subprocess
 from typing import get_args
 
 import pytest
 
 from domain.access import Role
 from scripts.main import ROLES
-from tests.support.server import Ibbot
+from tests.support.server import IBBOT, Ibbot
 
 
 def register(ibbot, phone):
@@ -69,6 +71,15 @@ def test_a_new_password_ends_the_old_logins(running, complaint):
     assert running.post("/api/auth/login", {"phone": "13800138001", "password": "新的密码 is this"}, "").is_success
 
 
+def test_a_person_is_erased_by_the_number_that_they_registered_with(running, complaint):
+    token = register(running, "13800138002")
+    user_id = running.get("/api/auth/me", token).json()["user_id"]
+    assert "--phone" in complaint(running.command("erase", "--user", "13800138002"))
+    assert user_id in running.command("erase", "--phone", "+86 138-0013-8002", "--yes").stdout
+    assert running.get("/api/auth/me", token).status_code == 401
+    assert "No account" in complaint(running.command("erase", "--phone", "13800138002"))
+
+
 def test_rebuild_finds_and_mends_a_damaged_view(tmp_path, database, complaint):
     ibbot = Ibbot(tmp_path, database)
     ibbot.token("bot", "service")
@@ -99,3 +110,13 @@ def test_skills_says_which_are_usable_and_why_not(idle):
 def test_a_terminal_without_chinese_does_not_stop_a_command(idle):
     idle.settings["PYTHONIOENCODING"] = "ascii"
     assert idle.command("skills").returncode == 0
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"], ids=["at the exit", "in a print"])
+def test_a_reader_that_stops_early_gets_no_complaint(idle, unbuffered):
+    reading, writing = os.pipe()
+    os.close(reading)
+    environment = idle.environment | {"PYTHONUNBUFFERED": unbuffered}
+    done = subprocess.run([IBBOT, "skills"], cwd=idle.folder, env=environment, stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, b"Broken pipe" in done.stderr) == (141, False)
