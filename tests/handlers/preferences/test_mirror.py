@@ -89,6 +89,16 @@ def test_an_edited_file_is_set_aside_and_can_still_be_imported(ibbot):
     file_saying(ibbot, "editor", "editor@example.com")
 
 
+def test_a_file_imported_in_place_is_written_anew_and_what_the_import_left_out_is_set_aside(ibbot):
+    move_house(ibbot, "keeper", "南京")
+    file = file_of(ibbot, "keeper")
+    edited = file.read_text().replace("地址: 南京", "地址: 无锡\n<!-- 春天搬的 -->")
+    file.write_text(edited)
+    ibbot.command("import-prefs", file)
+    assert eventually(lambda: set_aside(ibbot, "keeper")) == [edited.encode()]
+    assert "春天" not in file_saying(ibbot, "keeper", "地址: 无锡")
+
+
 @pytest.mark.parametrize("user_id", ["../outside", "..", ".position", "a/b\n## 元数据", "长" * 128])
 def test_an_odd_user_id_gets_a_file_inside_the_folder(ibbot, user_id):
     move_house(ibbot, user_id, "武汉")
