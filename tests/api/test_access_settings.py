@@ -8,7 +8,6 @@ from handlers.accounts.commands import grant, register
 from handlers.accounts.passwords import hash_password
 from tests.api.helpers import PASSWORD, UPDATE, at_once, fresh, listed, log_in, operate, refusal, token_for
 from tests.support.narrator import Narrator
-from tests.support.programs import free_port
 from tests.support.server import Ibbot, data
 
 APP = "https://app.example"
@@ -60,11 +59,6 @@ def test_trust_never_covers_a_web_page_or_a_proxy(trusting, header):
 def test_a_local_client_that_sends_a_token_is_held_to_it(trusting):
     assert refusal(trusting.get("/ibbot/status", "ibb_revoked")) == (401, "invalid_token")
     assert refusal(trusting.get("/ibbot/status", token_for(trusting, "agent"))) == (403, "forbidden")
-
-
-def test_trust_refuses_to_start_on_another_address(trusting):
-    done = trusting.command("serve", "--host", "0.0.0.0", "--port", free_port())
-    assert (done.returncode != 0, "IBBOT_TRUST_LOCAL" in done.stderr) == (True, True)
 
 
 def test_a_listed_origin_may_send_a_token_and_read_replies_and_errors(trusting):

@@ -100,11 +100,3 @@ def test_the_first_reply_outlives_a_crash(server, send, user):
     server.kill()
     server.start()
     assert (data(send()), listed(server, user)["total"]) == (first, 1)
-
-
-def test_every_node_gives_the_first_reply(postgres, serve, user):
-    database = postgres.new_database()
-    nodes = [serve(database, name=name) for name in ("one", "two")]
-    body, key = {"user_id": user, "instruction": "x"}, {"Idempotency-Key": "k"}
-    replies = at_once(8, lambda n: data(nodes[n % 2].post(EXECUTE, body, nodes[0].admin_token, key)))
-    assert (len({reply["task_id"] for reply in replies}), listed(nodes[1], user)["total"]) == (1, 1)

@@ -166,7 +166,9 @@ def test_a_request_that_no_skill_covers_is_recorded_and_the_reply_says_so(each_s
     model.answers("intent", intent("flights.md", user_intent="订机票"))
     task = each_server.ended(each_server.submit("帮我订机票", user))
     assert (task["status"], task["skill_names"], task["reply"]) == ("completed", [], Like(".*没有执行.*订机票"))
-    assert [noted["category"] for noted in preferences(each_server, user)["preferences"]] == ["request"]
+    assert (task["rtagent_task_id"], "没有能处理这个请求的技能" in task["reply"]) == (None, True)
+    [noted] = preferences(each_server, user)["preferences"]
+    assert (noted["category"], noted["details"]) == ("request", "帮我订机票")
 
 
 def test_an_unknown_user_has_empty_preferences(each_server, user):

@@ -2,11 +2,12 @@ import os
 import re
 import subprocess
 from typing import get_args
+from unittest.mock import patch
 
 import pytest
 
 from domain.access import Role
-from scripts.main import ROLES
+from scripts.main import ROLES, main
 from tests.support.server import IBBOT, Ibbot
 
 
@@ -34,9 +35,13 @@ def test_the_help_offers_every_role():
 @pytest.mark.parametrize(
     "arguments", ["ask hello", "grant 13800138000 admin", "passwd 13800138000", "rebuild", "token bot --revoke"]
 )
-def test_without_a_database_it_names_where_it_looked_and_creates_none(idle, complaint, arguments):
-    assert str(idle.folder / "data") in complaint(idle.command(*arguments.split()))
-    assert list(idle.folder.iterdir()) == []
+def test_without_a_database_it_names_where_it_looked_and_creates_none(tmp_path, monkeypatch, capsys, arguments):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["ibbot", *arguments.split()])
+    with patch.dict(os.environ, clear=True), pytest.raises(SystemExit) as ended:
+        main()
+    assert re.fullmatch(f"ibbot: .*{re.escape(str(tmp_path / 'data'))}.*", ended.value.code)
+    assert (tuple(capsys.readouterr()), list(tmp_path.iterdir())) == (("", ""), [])
 
 
 def test_on_postgresql_it_names_the_database_without_its_password(tmp_path, postgres, complaint):

@@ -47,11 +47,17 @@ def load(tmp_path):
 
 
 @pytest.mark.parametrize("name", sorted(NAMES))
-def test_a_bad_value_stops_start_up_by_name_and_shows_no_secret(idle, complaint, name):
-    idle.settings[name] = BAD_VALUES[name]
+def test_a_bad_value_is_refused_in_one_line_by_name_and_shows_no_secret(load, name):
+    with pytest.raises(Problem) as refused:
+        load(**{name: BAD_VALUES[name]})
+    assert re.fullmatch(f"{name} must be .+", str(refused.value))
+    assert "hunter2" not in str(refused.value)
+
+
+def test_a_bad_value_stops_start_up_before_anything_is_created(idle, complaint):
+    idle.settings["IBBOT_SECRET_KEY"] = "hunter2"
     said = complaint(idle.command("serve", "--port", 0))
-    assert said.startswith(f"ibbot: {name} must be ")
-    assert "hunter2" not in said
+    assert (said.startswith("ibbot: IBBOT_SECRET_KEY must be "), "hunter2" in said) == (True, False)
     assert list(idle.folder.iterdir()) == []
 
 

@@ -19,7 +19,7 @@ SECRET_KEY = "a key that is long enough to sign test tokens"
 
 
 class Ibbot:
-    def __init__(self, folder, database=None, model=None, **settings):
+    def __init__(self, folder, database=None, model=None, program=(IBBOT,), **settings):
         """`database` is a PostgreSQL URL, or None for SQLite. Other settings go by their own names."""
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -32,7 +32,7 @@ class Ibbot:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.http = httpx2.Client(base_url=self.url, timeout=30, trust_env=False, verify=False)
-        self.program = [IBBOT]
+        self.program = program
         self.process = None
 
     def __enter__(self):
@@ -132,6 +132,14 @@ class Ibbot:
 
     def topics(self, stream=None):
         return [record.event.topic() for record in self.records(stream)]
+
+
+def ibbot_with(module, **constants):
+    """A `program` in which some of a module's constants are changed, so that a test need not sit out a long wait."""
+    change = (
+        f"import {module} as module; assert vars(module).keys() >= {set(constants)}; vars(module).update({constants})"
+    )
+    return [sys.executable, "-I", "-c", f"{change}; from scripts.main import main; main()"]
 
 
 def data(response):

@@ -4,11 +4,10 @@ from tests.support.model import Held, call
 
 
 def tamper(ibbot, stream, topic, old, new):
-    """In the first such event only."""
+    """In the first such event that holds it."""
     with ibbot.storage() as storage:
-        first = "SELECT notification_id, state FROM stored_events WHERE originator_id = ? AND topic = ? ORDER BY 1"
-        position, state = storage.db.query(first, stream, topic)[0]
-        assert old in state
+        such = "SELECT notification_id, state FROM stored_events WHERE originator_id = ? AND topic = ? ORDER BY 1"
+        position, state = next(row for row in storage.db.query(such, stream, topic) if old in row[1])
         storage.db.query(
             "UPDATE stored_events SET state = ? WHERE notification_id = ?", state.replace(old, new), position
         )
@@ -45,8 +44,8 @@ def test_a_run_replays_calling_and_writing_nothing_until_its_journal_is_changed(
     assert (len(model.requests), len(site.requests), len(mailbox.messages), len(ibbot.records())) == before
 
 
-def test_runs_that_failed_were_cancelled_or_had_no_model_replay_too(serve, model):
-    ibbot, by_rules = serve(None, model), serve(name="rules")
+def test_runs_that_failed_were_cancelled_or_had_no_model_replay_too(ibbot, serve, model):
+    by_rules = serve(name="rules")
     model.answers("run", call("fail", reason="no"), call("list_files"), held := Held())
     failed, cancelled = ibbot.ended(ibbot.execute("a"))["task_id"], ibbot.execute("b")
     held.reached.wait(10)
@@ -56,9 +55,7 @@ def test_runs_that_failed_were_cancelled_or_had_no_model_replay_too(serve, model
     assert [each.stdout.split(": ")[-1] for each in done] == ["2 steps\n"] * 3, [each.stderr for each in done]
 
 
-def test_a_path_in_full_replays_and_an_answer_that_was_emptied_differs(serve, model):
-    ibbot = serve(None, model)
-
+def test_a_path_in_full_replays_and_an_answer_that_was_emptied_differs(ibbot, model):
     def write_in_full(asked):
         run_id = re.search(r"rtagent_\w+", asked.text)[0]
         return call("write_file", path=f"{ibbot.folder}/tasks/{run_id}/a.txt", content="blue")
@@ -66,6 +63,6 @@ def test_a_path_in_full_replays_and_an_answer_that_was_emptied_differs(serve, mo
     model.answers("run", write_in_full, "Done.")
     run = ibbot.ended(ibbot.execute("go"))
     assert (run["result"]["warnings"], ibbot.command("replay", run["task_id"]).returncode) == ([], 0)
-    with ibbot.storage() as storage:
-        storage.db.query("UPDATE stored_events SET state = CAST(replace(state, 'Done.', '') AS BLOB)")
+    for topic in ("run.model_answered", "run.completed"):
+        tamper(ibbot, run["task_id"], topic, b"Done.", b"")
     assert "it is empty" in ibbot.command("replay", run["task_id"]).stdout

@@ -9,7 +9,7 @@ from tests.support.board import BoardClient, ok, set_up, verdict
 from tests.support.model import Held, call
 from tests.support.programs import eventually
 from tests.support.prosody import Person, Prosody
-from tests.support.server import Ibbot
+from tests.support.server import Ibbot, ibbot_with
 
 ROOM = "team@rooms.localhost"
 EXECUTE = verdict("execute")
@@ -44,11 +44,12 @@ def links(ibbot):
     return {agent["name"]: agent["connected"] for agent in ok(ibbot.get("/api/agents"))}
 
 
-def start(stack, folder, model, database=None, *, tls=False):
+def start(stack, folder, model, database=None, *, tls=False, **options):
     prosody = stack.enter_context(Prosody(tls=tls))
     prosody.register("kanban", "writer", "remote", "dad", "stranger")
     set_up(folder, AGENTS.format(port=prosody.port, tls=f'ca_file = "{prosody.ca_file}"' if tls else "tls = false"))
-    ibbot = stack.enter_context(Ibbot(folder, database, model, XMPP_PASSWORD=Prosody.PASSWORD, IBBOT_LEASE="1s"))
+    settings = {"XMPP_PASSWORD": Prosody.PASSWORD, "IBBOT_LEASE": "1s"}
+    ibbot = stack.enter_context(Ibbot(folder, database, model, **settings, **options))
     eventually(lambda: all(links(ibbot).values()))
     return prosody, ibbot
 
@@ -228,7 +229,7 @@ def test_a_notice_outlasts_an_outage_and_a_restart_and_nothing_is_sent_again(sta
 
 
 def test_a_hosted_agent_starts_from_the_log_when_no_dm_comes(stack, tmp_path):
-    prosody, ibbot = start(stack, tmp_path, None)
+    prosody, ibbot = start(stack, tmp_path, None, program=ibbot_with("domain.notice", DM_GRACE_SECONDS=1))
     prosody.stop()
     board = BoardClient(ibbot)
     assert board.settled(board.create("建个网站", assignee="writer"))["status"] == "done"

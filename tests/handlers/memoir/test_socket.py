@@ -1,11 +1,13 @@
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from api.interview_socket import END_SECONDS
 from scripts import interview_line
 from scripts.client import Client
 from tests.support.model import Held, Raw
 from tests.support.narrator import Narrator, Socket, passage, question
 from tests.support.programs import eventually
+from tests.support.server import ibbot_with
 
 
 def texts(things):
@@ -162,10 +164,13 @@ def test_after_kill_9_each_message_is_answered_and_written_once_in_order(serve, 
     assert [asked.messages[-1]["content"] for asked in model.asked("memoir")] == ["甲", "乙", "乙", "丙"]
 
 
-def test_with_the_model_down_the_end_is_confirmed_as_pending_and_finished_later(narrator, socket, model):
+def test_with_the_model_down_the_end_is_confirmed_as_pending_and_finished_later(serve, model):
+    assert END_SECONDS < 30, "the confirmation is promised within 30 s"
+    narrator = Narrator(serve(None, model, program=ibbot_with("api.interview_socket", END_SECONDS=0.5)))
     model.answers("memoir", held := Held(passage("慢慢写")))
-    socket.tell("慢慢写")
-    assert socket.end() == {"status": "ended", "pending": 1}
+    with narrator.connect() as socket:
+        socket.tell("慢慢写")
+        assert socket.end() == {"status": "ended", "pending": 1}
     held.release.set()
     assert texts(narrator.passages()) == ["慢慢写"]
 

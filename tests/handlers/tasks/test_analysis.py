@@ -43,16 +43,6 @@ def test_named_skills_are_checked_and_their_dependencies_added(ibbot, model, use
     assert "Draw a chart." not in model.asked("intent")[0].text
 
 
-def test_a_request_for_a_skill_that_is_not_installed_is_recorded_and_says_so(ibbot, model, user):
-    model.answers("intent", intent("flights.md"))
-    task = ibbot.ended(ibbot.submit("订一张机票", user))
-    assert (task["status"], task["rtagent_task_id"]) == ("completed", None)
-    assert "没有能处理这个请求的技能" in task["reply"]
-    assert [(p["category"], p["details"]) for p in preferences(ibbot, user)["preferences"]] == [
-        ("request", "订一张机票")
-    ]
-
-
 def test_who_the_user_is_never_comes_from_the_model(ibbot, model, user):
     claims = {"user_id": "boss", "s_id": "other", "email": "boss@example.com", "address": "上海"}
     model.answers("intent", intent("mail-skill.md", required_parameters=claims))
