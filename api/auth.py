@@ -6,11 +6,12 @@ from litestar import get, post
 from litestar.params import JSONBody
 from msgspec import Meta, Struct
 
-from api.guard import PUBLIC, is_loopback
+from api.guard import PUBLIC
 from api.request import ApiRequest
 from domain.access import Right, Role
 from domain.account import Login
 from domain.errors import Invalid
+from domain.hosts import is_loopback
 from handlers.accounts.commands import log_out
 from handlers.accounts.logins import Tokens
 from handlers.causes import new_action

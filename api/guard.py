@@ -1,6 +1,5 @@
 """The one gate before every route. A route names the right that it needs, or says that it is public."""
 
-from ipaddress import ip_address
 from typing import Any
 from urllib.parse import unquote_to_bytes, urlsplit
 
@@ -10,6 +9,7 @@ from litestar.handlers import BaseRouteHandler
 from api.request import header, services_of
 from domain.access import LOCAL_CLIENT, Right
 from domain.errors import Invalid, Unauthenticated
+from domain.hosts import is_loopback
 from handlers.accounts.identity import Identity
 
 PUBLIC = "public"
@@ -50,13 +50,6 @@ async def guard(connection: ASGIConnection[Any, Any, Any, Any], route: BaseRoute
         identity = await services.identities.current(token)
         identity.caller.require(right)
     scope["user"] = identity
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ip_address(host or "").is_loopback
-    except ValueError:
-        return False
 
 
 def _is_local(scope: Any) -> bool:

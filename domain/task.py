@@ -12,7 +12,7 @@ from domain.events import Event
 from domain.messages import say
 from domain.moments import Moment
 from domain.run import Run
-from domain.text import Language
+from domain.text import Language, Phrase, Phrases
 from domain.usage import Calls
 from domain.work import Job
 
@@ -33,9 +33,6 @@ Phase = Literal["intent_analysis", "task_execution", "preference_recording"]
 ACTIVE_TASK_STATUSES: tuple[TaskStatus, ...] = ("analyzing", "executing_skill", "recording_preference")
 
 
-# Bounds for a model's schema only. A small model that is held to a schema without them may write until its time is up.
-Phrase = Annotated[str, Meta(extra_json_schema={"maxLength": 200})]
-Phrases = Annotated[tuple[Phrase, ...], Meta(extra_json_schema={"maxItems": 8})]
 _CONTACTS = {name: {"type": "string", "maxLength": 200} for name in ("email", "address")}
 Parameters = Annotated[dict[str, Any], Meta(extra_json_schema={"properties": _CONTACTS, "additionalProperties": False})]
 

@@ -1,9 +1,15 @@
 """The limits on text, and making any text fit to store."""
 
 import re
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 Language = Literal["zh", "en"]
+
+# Bounds for a model's schema only. A small model that is held to a schema without them may write until its time is up.
+Phrase = Annotated[str, Meta(extra_json_schema={"maxLength": 200})]
+Phrases = Annotated[tuple[Phrase, ...], Meta(extra_json_schema={"maxItems": 8})]
 
 MAX_ID = 128
 MAX_TEXT = 100_000

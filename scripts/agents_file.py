@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from ipaddress import ip_address
 from pathlib import Path
 
+from domain.hosts import is_loopback
 from handlers.kanban.roster import DEFAULT_ROSTER, Agent, Roster
 from handlers.outside.xmpp_account import XmppLogin, XmppServer
 from handlers.outside.xmpp_stanzas import bare_jid
@@ -99,7 +100,7 @@ class _Reader:
 
     def _login(self, table: Table, jid: str, server: XmppServer) -> XmppLogin:
         host = server.host or jid.partition("@")[2]
-        if not server.tls and not _is_loopback(host):
+        if not server.tls and not is_loopback(host):
             raise self._top.mistake("xmpp.tls", f"may be false only for a server on this machine, and {host} is not")
         variable = table.text("password_env")
         if not variable:
@@ -167,10 +168,3 @@ def _is_host(text: str) -> bool:
     except ValueError:
         return re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?", text) is not None
     return True
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from functools import partial
 from typing import Any
 
 import anyio
@@ -19,7 +18,7 @@ from domain.task import ANALYSIS
 from handlers.accounts.identity import Identities
 from handlers.accounts.logins import Logins
 from handlers.attempt import WorkKind
-from handlers.audit.erasure import remove_workspaces
+from handlers.audit.workspaces import WorkspaceSweeper
 from handlers.kanban.board import Board
 from handlers.kanban.office import Office
 from handlers.kanban.roster import Roster
@@ -93,10 +92,11 @@ async def application(
             started=time.monotonic(),
         )
         stack.enter_context(log.listening(lambda news: services.logins.forget() if news.erased else None))
-        mirror = PreferenceMirror(log, settings.user_prefs_dir, partial(remove_workspaces, settings.task_dir))
+        mirror = PreferenceMirror(log, settings.user_prefs_dir)
+        sweeper = WorkspaceSweeper(log, settings.task_dir)
         app = create_app(services)
         async with anyio.create_task_group() as chores:
-            for chore in (mirror.run, agents.inbox.run):
+            for chore in (mirror.run, sweeper.run, agents.inbox.run):
                 chores.start_soon(chore)
             chores.start_soon(repeat, log.catch_views_up, FOLLOW_SECONDS)
             async with tracker.running(agents.duties):

@@ -17,10 +17,19 @@ class StoredFile(Struct, gc=False):
 FILES = Table("task_files", StoredFile, Index("stream"))
 
 
+def file_key(stream: str, digest: str) -> str:
+    return f"{stream}/{digest}"
+
+
 def save_files(db: Database, stream: str, contents: Mapping[str, bytes]) -> None:
-    db.change(FILES, [StoredFile(f"{stream}/{digest}", stream, content) for digest, content in contents.items()])
+    db.change(FILES, [StoredFile(file_key(stream, digest), stream, content) for digest, content in contents.items()])
 
 
 def read_files(db: Database, stream: str, hashes: Iterable[str]) -> dict[str, bytes]:
-    found = FILES.among(db, [f"{stream}/{digest}" for digest in hashes])
+    found = FILES.among(db, [file_key(stream, digest) for digest in hashes])
     return {file.key.rpartition("/")[2]: file.content for file in found}
+
+
+def keys_held(db: Database, keys: list[str]) -> set[str]:
+    """Those of them that have a file. No content is read."""
+    return {key for (key,) in db.query(f"SELECT key FROM task_files WHERE {db.among('key')}", keys)}

@@ -1,12 +1,9 @@
 """What belongs to a person, a task or a card, and so goes when they are erased."""
 
-import shutil
 from collections.abc import Callable, Iterable
-from pathlib import Path
 
 import msgspec
 
-from domain import run as runs
 from domain.card import BOARD, CARD_PREFIX, Author, Card
 from domain.card_events import CardCommented
 from domain.errors import NotFound
@@ -14,6 +11,7 @@ from domain.receipt import ReceiptIssued
 from domain.run import Run, RunRequested
 from domain.task import Task
 from handlers.kanban.board import Board, Change
+from handlers.tasks.commands import cancel_if_active
 from projections import audit, threads
 from store.storage import Storage
 from store.transaction import Transaction
@@ -44,8 +42,8 @@ def streams_of_work(storage: Storage, stream: str) -> list[str]:
 
 def let_go(tx: Transaction, stream: str, board: Callable[[], Board]) -> None:
     """A card or a chat waits for its run to end, and a child for its parent, and an erased one never would."""
-    if stream.startswith("rtagent_") and (run := tx.get(Run, stream)) and run.is_active:
-        tx.append(run, runs.cancel(run))
+    if stream.startswith("rtagent_"):
+        cancel_if_active(tx, stream)
     if stream.startswith(CARD_PREFIX) and (card := tx.get(Card, stream)) and not card.is_finished:
         for child_id in dict.fromkeys(card.children):
             child = tx.get(Card, child_id)
@@ -58,12 +56,6 @@ def runs_left_by(storage: Storage, erased: list[str]) -> list[str]:
     """Those that began between the listing of a task's or card's streams and their erasure."""
     records = storage.scan([RunRequested.topic()], after=min(storage.first_positions(erased)))
     return [r.stream for r in records if isinstance(r.event, RunRequested) and r.event.parent in erased]
-
-
-def remove_workspaces(task_dir: Path, streams: Iterable[str]) -> None:
-    for stream in streams:
-        if stream.startswith("rtagent_") and (task_dir / stream).is_dir():
-            shutil.rmtree(task_dir / stream)
 
 
 def _receipts(storage: Storage) -> Iterable[tuple[str, ReceiptIssued]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from domain.run import RunBriefed, ToolFinished
+from store.files import file_key, keys_held
 from store.recorder import EVENTS
 from store.storage import Storage
 from store.verify import BrokenChain
@@ -15,8 +16,7 @@ def check_for_lost_files(storage: Storage) -> None:
     """Raises BrokenChain at the first. It decodes events, so check the chain before."""
     db, named = storage.db, _files_named(storage)
     while some := list(islice(named, FILES_AT_ONCE)):
-        keys = [key for _, key in some]
-        held = {key for (key,) in db.query(f"SELECT key FROM task_files WHERE {db.among('key')}", keys)}
+        held = keys_held(db, [key for _, key in some])
         for position, key in some:
             # Read again, because an erasure may have taken both since.
             if key not in held and (link := EVENTS.get(db, position)) and link.state:
@@ -28,4 +28,4 @@ def _files_named(storage: Storage) -> Iterator[tuple[int, str]]:
     for record in storage.scan([RunBriefed.topic(), ToolFinished.topic()]):
         if isinstance(record.event, RunBriefed | ToolFinished):
             for file in filter(None, record.event.files.values()):
-                yield record.position, f"{record.stream}/{file.hash}"
+                yield record.position, file_key(record.stream, file.hash)

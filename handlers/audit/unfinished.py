@@ -1,6 +1,5 @@
 """Cancelling the work that an imported log left unfinished, since it may have gone on where the log came from."""
 
-from domain import run as runs
 from domain import task as tasks
 from domain.aggregate import Aggregate
 from domain.card import BOARD, Card
@@ -11,7 +10,7 @@ from domain.run import Run
 from domain.session import AgentSession, MessageAnswered
 from domain.task import Task
 from handlers.kanban.board import stop_work
-from handlers.tasks.commands import end_run
+from handlers.tasks.commands import cancel_if_active
 from store.transaction import Transaction
 
 
@@ -20,8 +19,8 @@ def cancel_work(tx: Transaction, stream: str) -> None:
     match tx.get(Aggregate, stream):
         case Task() as task if task.is_active:
             tx.append(task, tasks.cancel(task))
-        case Run() as run if run.is_active:
-            end_run(tx, run, runs.cancel(run))
+        case Run():
+            cancel_if_active(tx, stream)
         case Card() as card:
             why = say("cancelled_by_import", card.language)
             is_awaited = any(notice.awaits_handler or notice.awaits_dm for notice in card.notices)

@@ -4,7 +4,6 @@ import random
 
 from msgspec import UNSET, Struct, UnsetType
 
-from domain import run as runs
 from domain.card import BOARD, CARD_PREFIX, WAKE_BUDGET, Author, Card, status_after
 from domain.card_events import (
     BudgetExhausted,
@@ -21,9 +20,9 @@ from domain.card_events import (
 from domain.errors import Invalid
 from domain.messages import say
 from domain.notice import NoticeOwed, NoticesHandled, NoticeType
-from domain.run import Run
 from handlers.kanban.family import card_named, is_waiting, root_of, set_parents
 from handlers.kanban.roster import Roster
+from handlers.tasks.commands import cancel_if_active
 from store.transaction import Transaction
 
 
@@ -147,7 +146,7 @@ class Board:
 
 def stop_work(tx: Transaction, card: Card) -> Card:
     """Cancels the card's run, and settles its notices. That moves the fence of whichever handler has it."""
-    if card.running and (run := tx.get(Run, card.running.run_id)) and run.is_active:
-        tx.append(run, runs.cancel(run))
+    if card.running:
+        cancel_if_active(tx, card.running.run_id)
     is_open = any(notice.state != "handled" for notice in card.notices)
     return tx.append(card, [NoticesHandled(card.position)] if is_open else [])

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from domain import run as runs
 from domain.errors import Invalid, Refusal
 from domain.messages import say
 from domain.run import Run
@@ -17,7 +16,7 @@ from handlers.kanban.post import send_once
 from handlers.kanban.roster import Agent
 from handlers.outside.xmpp import Link
 from handlers.prompts import prompt
-from handlers.tasks.commands import start_run, typed_addresses
+from handlers.tasks.commands import cancel_if_active, start_run, typed_addresses
 from projections.dossier import dossier_of
 from store.transaction import Transaction
 
@@ -49,8 +48,8 @@ class Chat:
         await send_once(attempt, self._link, session.peer, answer, to_room=session.is_room)
 
     def give_up(self, tx: Transaction, session: AgentSession, reason: Refusal) -> None:
-        if session.run_id and (run := tx.get(Run, session.run_id)) and run.is_active:
-            tx.append(run, runs.cancel(run))
+        if session.run_id:
+            cancel_if_active(tx, session.run_id)
         tx.append(session, [MessageAnswered(session.card, was_sent=False)])
 
     def _start_run(self, tx: Transaction, session: AgentSession, persona: Persona, cards: list[str]) -> None:

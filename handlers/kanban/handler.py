@@ -4,7 +4,6 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from domain import run as runs
 from domain.access import AGENT_PREFIX
 from domain.card import Author, Card
 from domain.card_events import CardRunStarted, CardStatus, CardTriaged, ReportOwed
@@ -23,7 +22,7 @@ from handlers.kanban.persona import HANDLER, persona_of
 from handlers.kanban.roster import Agent
 from handlers.kanban.triage import Case, Triager, Verdict
 from handlers.model.answers import ModelFailure
-from handlers.tasks.commands import start_run, typed_addresses
+from handlers.tasks.commands import cancel_if_active, start_run, typed_addresses
 from projections.dossier import dossier_of
 from store.transaction import Transaction
 
@@ -131,8 +130,7 @@ class CardHandler:
     def _close(self, tx: Transaction, card: Card) -> None:
         assert card.running
         run = tx.get(Run, card.running.run_id)
-        if run and run.is_active:
-            tx.append(run, runs.cancel(run))  # it asked something, and the card now does the waiting
+        cancel_if_active(tx, card.running.run_id)  # if it asked something, the card now does the waiting
         card = tx.append(card, [NoticesHandled(card.running.through)])
         if run is None or run.status != "completed":
             self._say_and_move(tx, card, _why_unfinished(run, card), "blocked")

@@ -6,8 +6,7 @@ from msgspec import Struct
 
 from domain.card_events import Action
 from domain.messages import say
-from domain.task import Phrases
-from domain.text import clipped, one_line
+from domain.text import Phrases, clipped, one_line
 from domain.usage import RULES, Calls
 from handlers.kanban.persona import Persona, skills_of
 from handlers.kanban.roster import Roster

@@ -11,8 +11,7 @@ from domain.conversation import Said
 from domain.life import SLOTS, Draft, Stage, Subject
 from domain.memoir_events import Style
 from domain.passage import snippet_of
-from domain.task import Phrase
-from domain.text import Language, abridged, clipped, one_line
+from domain.text import Language, Phrase, abridged, clipped, one_line
 from domain.usage import RULES, Calls
 from handlers.memoir.effort import worked_out
 from handlers.memoir.fidelity import inventions

@@ -1,22 +1,19 @@
 """Keeps a Markdown file for each user in step with their preferences."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 import anyio
 
 from domain.erasure import StreamsErased
 from domain.preferences import PreferenceNoted, PreferencesImported, PreferencesUpdated
+from handlers.bookmark import Bookmark
 from handlers.loops import repeat
 from handlers.preferences.files import PreferenceFiles
 from projections import preferences
 from store.log import Log
-from store.storage import Storage
 from store.writer import News
 
-CHECKPOINT = ".position"
 USERS_AT_ONCE = 500
 QUIET_SECONDS = 0.05
 LONGEST_WAIT_SECONDS = 3.0
@@ -25,19 +22,14 @@ _CHANGES = (PreferencesUpdated, PreferenceNoted, PreferencesImported, StreamsEra
 
 
 class PreferenceMirror:
-    def __init__(self, log: Log, folder: Path, on_erasure: Callable[[set[str]], None]) -> None:
-        """`on_erasure` hears of every erasure, even one made while this server was down. It may block."""
-        self._on_erasure = on_erasure
+    def __init__(self, log: Log, folder: Path) -> None:
         self._log = log
         self._files = PreferenceFiles(folder)
-        self._checkpoint = anyio.Path(folder, CHECKPOINT)
+        self._bookmark = Bookmark(folder)
         self._wake = asyncio.Event()
-        self._position = 0
 
     async def run(self) -> None:
-        with suppress(OSError, ValueError):
-            saved = int(await self._checkpoint.read_text())
-            self._position = saved if saved <= self._log.position else 0
+        await self._bookmark.load(self._log.position)
         self._wake.set()
         with self._log.listening(self._on_news):
             await repeat(self._catch_up, pause_after_error=10)
@@ -55,24 +47,16 @@ class PreferenceMirror:
         self._wake.clear()
         head = self._log.position
         try:
-            if erased := await self._log.consult(self._erased_since):
-                await anyio.to_thread.run_sync(self._remove, erased)
-            streams = await self._log.read(preferences.changed_since, self._position)
+            if erased := await self._log.consult(self._bookmark.erased_since):
+                await anyio.to_thread.run_sync(self._files.remove, erased)
+            streams = await self._log.read(preferences.changed_since, self._bookmark.position)
             users = list(streams)
             for start in range(0, len(users), USERS_AT_ONCE):
                 found = await self._log.read(preferences.of_users, users[start : start + USERS_AT_ONCE])
                 await anyio.to_thread.run_sync(self._files.write, list(found.values()), streams)
             if users:
-                await self._checkpoint.write_text(str(head))
+                await self._bookmark.save(head)
         except Exception:
             self._wake.set()
             raise
-        self._position = head
-
-    def _erased_since(self, storage: Storage) -> set[str]:
-        events = (record.event for record in storage.scan([StreamsErased.topic()], self._position))
-        return {stream for event in events if isinstance(event, StreamsErased) for stream in event.streams}
-
-    def _remove(self, erased: set[str]) -> None:
-        self._on_erasure(erased)
-        self._files.remove(erased)
+        self._bookmark.position = head

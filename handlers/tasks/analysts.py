@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from domain.messages import say
 from domain.preferences import CHAT, REQUEST
-from domain.task import Intent, Phrase, Task
-from domain.text import abridged, clipped, one_line
+from domain.task import Intent, Task
+from domain.text import Phrase, abridged, clipped, one_line
 from domain.usage import RULES, Calls
 from handlers.model.answers import Message, Model
 from handlers.model.asking import ask_for

@@ -69,6 +69,11 @@ def cancel(tx: Transaction, caller: Caller, task_id: str, user_id: str | None) -
     return tx.append(state, tasks.cancel(state))
 
 
+def cancel_if_active(tx: Transaction, run_id: str) -> None:
+    if (run := tx.get(Run, run_id)) and run.is_active:
+        end_run(tx, run, runs.cancel(run))
+
+
 def answer(tx: Transaction, caller: Caller, task_id: str, user_id: str | None, text: str) -> Run:
     state = visible_task(caller, tx.get(Aggregate, task_id), user_id)
     caller.require_to_act_for(str(state.owner))

@@ -8,7 +8,8 @@ from domain.account import phone_key
 from domain.errors import NotFound
 from domain.run import CHAT, Run
 from handlers.accounts.commands import plain_phone
-from handlers.audit.erasure import let_go, remove_workspaces, runs_left_by, streams_of_user, streams_of_work
+from handlers.audit.erasure import let_go, runs_left_by, streams_of_user, streams_of_work
+from handlers.audit.workspaces import remove_workspaces
 from handlers.causes import OPERATOR, new_action
 from handlers.kanban.board import Board
 from handlers.preferences.files import file_name, remove_file

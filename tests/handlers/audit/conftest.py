@@ -5,6 +5,7 @@ import pytest
 from tests.support.board import BoardClient, verdict
 from tests.support.model import call, in_turn, intent
 from tests.support.narrator import Narrator, as_told, question
+from tests.support.server import Ibbot
 
 
 @pytest.fixture
@@ -25,9 +26,15 @@ def model(model):
     return model
 
 
+@pytest.fixture(scope="module")
+def module_server(tmp_path_factory, new_database, module_model, world_settings):
+    with Ibbot(tmp_path_factory.mktemp("audit"), new_database(), module_model, **world_settings) as server:
+        yield server
+
+
 @pytest.fixture
-def ibbot(serve, database, model, world_settings):
-    return serve(database, model, **world_settings)
+def ibbot(module_server, model):
+    return module_server
 
 
 @pytest.fixture

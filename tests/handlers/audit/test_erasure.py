@@ -14,6 +14,12 @@ from tests.support.programs import eventually
 from tests.support.server import Ibbot
 
 
+@pytest.fixture
+def ibbot(serve, database, model, world_settings):
+    """One for each test, since they search all that it keeps."""
+    return serve(database, model, **world_settings)
+
+
 def all_that_is_kept(ibbot):
     """Every byte of every file, and on PostgreSQL every row."""
     files = [path for path in ibbot.folder.rglob("*") if path.is_file()]
@@ -83,17 +89,21 @@ def test_a_task_or_a_card_is_erased_with_its_runs(ibbot):
     assert ibbot.command("erase", "--stream", card["id"], "--yes").returncode == 1
 
 
-def test_a_node_that_was_down_removes_its_own_copies_when_it_starts(serve, postgres, model):
+def test_a_node_removes_its_own_copies_at_once_or_when_it_next_starts(serve, postgres, model, tmp_path):
+    def copies():
+        return len([*node.folder.glob("tasks/rtagent_*"), *node.folder.glob("user_prefs/*.md")])
+
     url = postgres.new_database()
-    node = serve(url, model)
-    node.ended(node.submit("zebra site", "zebra"))
-    eventually(lambda: (node.folder / "user_prefs/zebra.md").exists())
+    node, elsewhere = serve(url, model), Ibbot(tmp_path / "elsewhere", url)
+    for user in ("zebra", "otter"):
+        node.ended(node.submit("a site", user))
+    eventually(lambda: copies() == 4)
+    assert elsewhere.command("erase", "--user", "otter", "--yes").returncode == 0
+    eventually(lambda: copies() == 2)
     node.stop()
-    assert (
-        type(node)(node.folder.parent / "elsewhere", url).command("erase", "--user", "zebra", "--yes").returncode == 0
-    )
+    assert elsewhere.command("erase", "--user", "zebra", "--yes").returncode == 0
     node.start()
-    assert eventually(lambda: not list(node.folder.glob("tasks/*")) and not list(node.folder.glob("user_prefs/*.md")))
+    assert eventually(lambda: copies() == 0)
 
 
 def test_an_erased_card_or_run_holds_no_card_back_and_no_kept_reply_quotes_it(serve, model):

@@ -1,0 +1,10 @@
+"""What a host's name or address says by itself, with no look-up."""
+
+from ipaddress import ip_address
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ip_address(host or "").is_loopback
+    except ValueError:
+        return False
