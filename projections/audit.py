@@ -18,10 +18,8 @@ from domain.run import Run, RunBriefed
 from domain.task import Task
 from domain.visibility import Sight, sight_of
 from projections import accounts, search, threads
-from store.recorder import EVENTS
+from store.recorder import EVENTS, first_positions
 from store.storage import Storage
-
-MATCHES = 5000
 
 
 class Wanted(Struct, frozen=True, kw_only=True):
@@ -64,11 +62,11 @@ def find(storage: Storage, wanted: Wanted, limit: int, offset: int) -> tuple[lis
         filters.append((f"originator_id IN ({threads.LED_TO})", *threads.bounds(threads.owner_lead(wanted.user_id))))
     if wanted.correlation_id:
         filters.append((db.among("notification_id", "integer"), _caused_by(storage, {wanted.correlation_id})))
-    if wanted.q:
-        filters.append((db.among("notification_id", "integer"), _holding(storage, wanted.q)))
+    candidates = _holding(storage, wanted.q, range(first, last + 1)) if wanted.q else range(first, last + 1)
     if not filters:
-        everything = range(first, last + 1)
-        return list(everything[offset : offset + limit]), len(everything)
+        return list(candidates[offset : offset + limit]), len(candidates)
+    if wanted.q:
+        filters.append((db.among("notification_id", "integer"), candidates))
     # With `+ 0`, a filter's index is used in place of a walk along the log.
     where = " AND ".join(["notification_id + 0 BETWEEN ? AND ?", *(condition for condition, *_ in filters)])
     parameters = [first, last, *(parameter for _, *given in filters for parameter in given)]
@@ -85,7 +83,7 @@ def trace(storage: Storage, stream: str) -> list[int]:
     own = [record for _, history in storage.histories(family(storage, stream)) for record in history]
     records = _chains(storage, {record.correlation_id for record in own if record.correlation_id})
     documents = {name for record in records for name in _documents_of(record)}
-    context = storage.first_positions([*{record.stream for record in records}, *documents])
+    context = first_positions(storage.db, {record.stream for record in records} | documents)
     return sorted({*(record.position for record in (*own, *records)), *context})
 
 
@@ -149,13 +147,14 @@ def _documents_of(record: Record) -> Iterable[str]:
     return event.documents if isinstance(event, CardTriaged) else getattr(event, "persona", ())
 
 
-def _holding(storage: Storage, query: str) -> list[int]:
+def _holding(storage: Storage, query: str, within: range) -> list[int]:
     """The index knows only words, so an address or a Message-ID is then looked for whole."""
-    positions = [row.rowid for row in search.SEARCH.find(storage.db, search.AUDIT, query, MATCHES)]
+    positions = search.events_holding(storage.db, query, within)
     if "@" not in query:
         return positions
     whole = query.strip().strip("<>").lower().encode()
-    return [link.notification_id for link in EVENTS.among(storage.db, positions) if whole in link.state.lower()]
+    records = map(storage.mapper.from_link, EVENTS.among(storage.db, positions))
+    return sorted(record.position for record in records if whole in msgspec.json.encode(record.event).lower())
 
 
 def _first_at(storage: Storage, moment: Moment) -> int:

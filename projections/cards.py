@@ -1,5 +1,6 @@
 """The board: a row for each card, and how many there are for each status and assignee."""
 
+from collections.abc import Iterable
 from typing import get_args
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from domain.card_events import CardStatus
 from domain.moments import Moment
 from projections import search
 from store.database import Database
+from store.recorder import first_positions
 from store.tables import Index
 from store.views import Count, Tally, View
 
@@ -29,10 +31,9 @@ class Face(Struct):
 
 
 class CardRow(Struct):
-    id: str
+    position: int  # of its first event: unlike its random id, this keeps new rows together
     status: str
     assignee: str
-    position: int
     face: Face
 
 
@@ -42,9 +43,14 @@ class Filter(Struct, frozen=True):
     query: str = ""
 
 
-_ORDERS = ("position", "status, position", "assignee, position", "assignee, status, position")
+_ASSIGNED = "assignee <> ''"
+_LISTS = (
+    Index("status, position"),
+    Index("assignee, position", _ASSIGNED),
+    Index("assignee, status, position", _ASSIGNED),
+)
 
-CARDS = View("cards", CardRow, *map(Index, _ORDERS), version=1)
+CARDS = View("cards", CardRow, *_LISTS, version=1)
 CARD_COUNTS = Tally("card_counts", version=1)
 
 
@@ -55,7 +61,7 @@ def face_of(card: Card) -> Face:
 
 @CARDS.from_state(Card)
 def _row(card: Card) -> list[CardRow]:
-    return [CardRow(card.id, card.status, card.assignee or "", card.first_position, face_of(card))]
+    return [CardRow(card.first_position, card.status, card.assignee or "", face_of(card))]
 
 
 @CARD_COUNTS.from_state(Card)
@@ -65,11 +71,12 @@ def _counts(card: Card) -> list[Count]:
 
 def page(db: Database, wanted: Filter, limit: int, offset: int) -> tuple[list[Face], int]:
     """Newest first, and how many match in all."""
-    conditions = {"status = ?": wanted.status, "assignee = ?": wanted.assignee}
+    conditions = {"status = ?": wanted.status, f"{_ASSIGNED} AND assignee = ?": wanted.assignee}
     given: dict[str, object] = {condition: value for condition, value in conditions.items() if value}
     with db.snapshot():
         if wanted.query:
-            given[db.among("id")] = [wanted.query.strip(), *search.cards_holding(db, wanted.query)]
+            found = search.cards_holding(db, wanted.query) | {wanted.query.strip()}
+            given[db.among("position", "integer")] = first_positions(db, found)
         where = f"WHERE {' AND '.join(given)}" if given else ""
         rows = CARDS.select(db, f"{where} ORDER BY position DESC LIMIT ? OFFSET ?", *given.values(), limit, offset)
         if wanted.query:
@@ -77,6 +84,10 @@ def page(db: Database, wanted: Filter, limit: int, offset: int) -> tuple[list[Fa
         else:
             total = sum(n for status, n in counts(db, wanted.assignee).items() if wanted.status in ("", status))
     return [row.face for row in rows], total
+
+
+def faces_of(db: Database, card_ids: Iterable[str]) -> dict[str, Face]:
+    return {row.face.id: row.face for row in CARDS.among(db, first_positions(db, card_ids))}
 
 
 def counts(db: Database, assignee: str = "") -> dict[str, int]:

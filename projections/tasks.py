@@ -38,7 +38,12 @@ class RunRow(Struct):
     run: Run
 
 
-_LISTS = (Index("user_id, position"), Index("user_id, stage, position"), Index("user_id, s_id, position", "s_id <> ''"))
+_LISTS = (
+    Index("user_id, position"),
+    Index("user_id, stage, position"),
+    Index("user_id, s_id, position", "s_id <> ''"),
+    Index("user_id, s_id, stage, position", "s_id <> ''"),
+)
 
 TASKS = View("tasks", TaskRow, *_LISTS, version=1)
 RUNS = View("runs", RunRow, *_LISTS, Index("position", f"stage = '{ACTIVE}'"), version=1)

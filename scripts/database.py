@@ -13,7 +13,7 @@ from projections.conversations import CONVERSATIONS, MESSAGES
 from projections.counts import COUNTS
 from projections.memoirs import MEMOIRS, PASSAGES
 from projections.preferences import DETAILS, ENTRIES, HISTORY
-from projections.search import SEARCH
+from projections.search import CARD_EDITS, SEARCH
 from projections.tasks import RUNS, TASKS
 from projections.threads import THREADS
 from projections.work import WORK
@@ -35,6 +35,7 @@ SCHEMA = Schema(
     [
         ACCOUNTS,
         CARD_COUNTS,
+        CARD_EDITS,
         CARDS,
         CONVERSATIONS,
         MEMOIRS,

@@ -10,7 +10,7 @@ from msgspec import Struct
 from store.chain import Head, Link
 from store.files import FILES, StoredFile
 from store.mapper import RecordMapper, UnreadableLog
-from store.recorder import EVENTS
+from store.recorder import EVENTS, first_positions
 from store.refresh_tokens import REFRESH_TOKENS, RefreshToken
 from store.storage import FORMAT, IMPORTING, VERSIONS, Storage, Version
 from store.tables import Table
@@ -130,7 +130,7 @@ def finish_import(storage: Storage) -> None:
 
 def _lines(storage: Storage, head: Head, unfinished: int) -> Iterator[Struct]:
     def had_begun(stream: str) -> bool:
-        return any(position <= head.position for position in storage.first_positions([stream]))
+        return any(position <= head.position for position in first_positions(storage.db, [stream]))
 
     yield Header(FORMAT, head.position, head.hash.hex(), unfinished)
     verifier = Verifier()  # an import would refuse a broken chain, and by then it may be the only copy

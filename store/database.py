@@ -27,6 +27,7 @@ class Database(ABC):
     types: ClassVar[dict[ColumnType, str]]
     clock: ClassVar[str]  # SQL for the database's own time, in milliseconds
     is_shared: ClassVar[bool]  # whether several servers may use it
+    latest_match_first: ClassVar[str]  # SQL for the order of a full-text search
     label: str  # where it is, without any password
 
     @abstractmethod
@@ -41,7 +42,9 @@ class Database(ABC):
         """SQL that is true when `column` is in a list, which is the next parameter."""
 
     @abstractmethod
-    def matching(self, table: Table[Any], scope: str, terms: Sequence[str], *, all_terms: bool) -> tuple[str, str]:
+    def matching(
+        self, table: Table[Any], scope: str | None, terms: Sequence[str], *, all_terms: bool
+    ) -> tuple[str, str]:
         """For a full-text table, a condition and its parameter. A term that ends in `*` is a prefix."""
 
     @abstractmethod

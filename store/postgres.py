@@ -75,6 +75,7 @@ class PostgresDatabase(PostgresDatastore, Database):
     types: ClassVar[dict[ColumnType, str]] = {"integer": "bigint", "text": 'text COLLATE "C"', "bytes": "bytea"}
     clock = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint"
     is_shared = True
+    latest_match_first = "rowid + 0 DESC"  # or it would walk back along the key, splitting every row into its terms
 
     def __init__(self, url: str) -> None:
         super().__init__("", "", "", "", "", originator_id_type="text")  # its pool is never opened
@@ -112,9 +113,12 @@ class PostgresDatabase(PostgresDatastore, Database):
         cast = "::bigint" if kind == "integer" else ""
         return f"{column} = ANY(ARRAY(SELECT jsonb_array_elements_text(?::jsonb){cast}))"
 
-    def matching(self, table: Table[Any], scope: str, terms: Sequence[str], *, all_terms: bool) -> tuple[str, str]:
+    def matching(
+        self, table: Table[Any], scope: str | None, terms: Sequence[str], *, all_terms: bool
+    ) -> tuple[str, str]:
         quoted = [f"'{term[:-1]}':*" if term.endswith("*") else f"'{term}'" for term in terms]
-        return f"{_VECTOR} @@ ?::tsquery", f"'{scope}' & ({(' & ' if all_terms else ' | ').join(quoted)})"
+        words = (" & " if all_terms else " | ").join(quoted)
+        return f"{_VECTOR} @@ ?::tsquery", f"'{scope}' & ({words})" if scope else words
 
     def create(self, table: Table[Any]) -> None:
         super().create(table)
@@ -159,10 +163,8 @@ class PostgresDatabase(PostgresDatastore, Database):
 
     def scrub(self, full_text: Sequence[Table[Any]]) -> None:
         with self._session() as session:
-            for name in self.table_names():
-                session.cursor.execute(
-                    f'VACUUM (ANALYZE, INDEX_CLEANUP ON) "{name}"', prepare=False
-                )  # statistics hold samples
+            for name in self.table_names():  # with ANALYZE, since the statistics hold samples
+                session.cursor.execute(f'VACUUM (ANALYZE, INDEX_CLEANUP ON) "{name}"', prepare=False)
 
     def disconnect(self) -> None:
         for session in self._sessions.drain():

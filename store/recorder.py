@@ -1,7 +1,7 @@
 """What our recorders add to those of `eventsourcing`: gapless positions, the chain, and reading in bulk."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from eventsourcing.persistence import ApplicationRecorder, Notification, StoredEvent
@@ -80,10 +80,13 @@ class ChainedRecorder(ApplicationRecorder):
         return self.db.query(f"SELECT {columns} FROM stored_events WHERE {clause}", *parameters)
 
 
-def streams_at(db: Database, positions: list[int]) -> list[str]:
-    among = db.among("notification_id", "integer")
-    found = dict(db.query(f"SELECT notification_id, originator_id FROM stored_events WHERE {among}", positions))
-    return [found[position] for position in positions]
+def having_topic(db: Database, topic: str, positions: list[int]) -> list[int]:
+    return _positions(db, f"topic = ? AND {db.among('notification_id', 'integer')}", topic, positions)
+
+
+def first_positions(db: Database, streams: Iterable[str]) -> list[int]:
+    """Of those that have begun, in no order."""
+    return _positions(db, f"{db.among('originator_id')} AND originator_version = 1", list(streams))
 
 
 def stream_head(db: Database, stream: str) -> tuple[int, int]:
@@ -91,3 +94,8 @@ def stream_head(db: Database, stream: str) -> tuple[int, int]:
     latest = "WHERE originator_id = ? ORDER BY originator_version DESC LIMIT 1"
     position, version = db.query(f"SELECT notification_id, originator_version FROM stored_events {latest}", stream)[0]
     return position, version
+
+
+def _positions(db: Database, condition: str, *parameters: object) -> list[int]:
+    found = db.query(f"SELECT notification_id FROM stored_events WHERE {condition}", *parameters)
+    return [position for (position,) in found]

@@ -2,25 +2,38 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from hashlib import blake2b
+from typing import Any
 
 from msgspec import Struct
 
+from domain.events import Record
 from store.database import Database
 from store.views import View
 
 MAX_WORD = 40
 MAX_QUERY_TERMS = 32
 MAX_TERMS = 50_000  # PostgreSQL takes a megabyte of them for one row
+WHOLE_LOG = range(2**62)
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
-_RUN = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
+_LETTER = rf"[^\W_{_UNSPACED}]"
+_RUN = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+)")
+_PAIR = re.compile(rf"(?=([{_UNSPACED}]{{1,2}}))")  # the last of a run stands alone, so every character starts a term
+_WORD = re.compile(rf"({_LETTER}{{1,{MAX_WORD}}}){_LETTER}*")
 
 
 class Searchable(Struct, gc=False):
     rowid: int  # the event's position
+    stream: str
     terms: str
+
+
+class Search(Struct, frozen=True):
+    query: str
+    scope: str | None = None  # None searches them all
+    all_terms: bool = True
+    positions: range = WHOLE_LOG
 
 
 class SearchView(View[Searchable]):
@@ -31,27 +44,26 @@ class SearchView(View[Searchable]):
         super().__init__(name, Searchable, version=version)
         self.on_conflict = "fail"
 
-    def find(self, db: Database, scope: str, query: str, limit: int, *, all_terms: bool = True) -> list[Searchable]:
-        """The latest events in the scope that match."""
-        terms = query_terms(query)
-        if not terms:
+    def latest(self, db: Database, columns: str, search: Search, limit: int) -> list[Any]:
+        """Some columns of the latest rows that match. Each column that is left out makes it quicker."""
+        if not (terms := query_terms(search.query)):
             return []
-        condition, parameter = db.matching(self, _scope_term(scope), terms, all_terms=all_terms)
-        return self.select(db, f"WHERE {condition} ORDER BY rowid DESC LIMIT ?", parameter, limit)
+        scope = search.scope and _scope_term(search.scope)
+        condition, parameter = db.matching(self, scope, terms, all_terms=search.all_terms)
+        where = f"{condition} AND rowid >= ? AND rowid < ? ORDER BY {db.latest_match_first} LIMIT ?"
+        bounds = (search.positions.start, search.positions.stop)
+        return db.query(f"SELECT {columns} FROM {self.name} WHERE {where}", parameter, *bounds, limit)
 
 
-def searchable(position: int, scopes: Iterable[str], text: str) -> list[Searchable]:
-    """An event is found only by a search within one of its scopes."""
-    terms = dict.fromkeys(map(_scope_term, scopes))
-    for unspaced, word in _runs(text):
-        # With its last character alone as well, every character starts some term.
-        terms.update(dict.fromkeys([unspaced[i : i + 2] for i in range(len(unspaced))] or [word[:MAX_WORD]]))
-    return [Searchable(position, " ".join(list(terms)[:MAX_TERMS]))]
+def searchable(record: Record, text: str, scope: str | None = None) -> list[Searchable]:
+    plain = _plain(text)
+    terms = [*([_scope_term(scope)] if scope else []), *dict.fromkeys(_WORD.findall(plain) + _PAIR.findall(plain))]
+    return [Searchable(record.position, record.stream, " ".join(terms[:MAX_TERMS]))]
 
 
 def query_terms(query: str) -> list[str]:
     terms = []
-    for unspaced, word in _runs(query[:1000]):
+    for unspaced, word in _RUN.findall(_plain(query[:1000])):
         if len(unspaced) > 1:
             terms += [unspaced[i : i + 2] for i in range(len(unspaced) - 1)]
         else:
@@ -59,13 +71,13 @@ def query_terms(query: str) -> list[str]:
     return list(dict.fromkeys(terms))[:MAX_QUERY_TERMS]
 
 
-def share_found(query: str, row: Searchable) -> float:
-    terms, held = query_terms(query), f" {row.terms} "
-    return sum((f" {term[:-1]}" if term.endswith("*") else f" {term} ") in held for term in terms) / len(terms)
+def share_found(wanted: list[str], terms: str) -> float:
+    held = f" {terms} "
+    return sum((f" {term[:-1]}" if term.endswith("*") else f" {term} ") in held for term in wanted) / len(wanted)
 
 
-def _runs(text: str) -> list[tuple[str, str]]:
-    return _RUN.findall(unicodedata.normalize("NFKC", text).casefold())
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _scope_term(scope: str) -> str:

@@ -46,6 +46,7 @@ class SqliteDatabase(SQLiteDatastore, Database):
     types: ClassVar[dict[ColumnType, str]] = {"integer": "INTEGER", "text": "TEXT", "bytes": "BLOB"}
     clock = "CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)"
     is_shared = False
+    latest_match_first = "rowid DESC"
 
     def __init__(self, path: Path) -> None:
         super().__init__(str(path), originator_id_type="text")
@@ -73,15 +74,17 @@ class SqliteDatabase(SQLiteDatastore, Database):
     def among(self, column: str, kind: ColumnType = "text") -> str:
         return f"{column} IN (SELECT value FROM json_each(?))"
 
-    def matching(self, table: Table[Any], scope: str, terms: Sequence[str], *, all_terms: bool) -> tuple[str, str]:
+    def matching(
+        self, table: Table[Any], scope: str | None, terms: Sequence[str], *, all_terms: bool
+    ) -> tuple[str, str]:
         quoted = [f'"{term[:-1]}"*' if term.endswith("*") else f'"{term}"' for term in terms]
-        return f"{table.name} MATCH ?", f'"{scope}" AND ({(" AND " if all_terms else " OR ").join(quoted)})'
+        words = (" AND " if all_terms else " OR ").join(quoted)
+        return f"{table.name} MATCH ?", f'"{scope}" AND ({words})' if scope else words
 
     def create(self, table: Table[Any]) -> None:
         if table.is_full_text:
-            self.query(
-                f"CREATE VIRTUAL TABLE {table.name} USING fts5(terms, tokenize=ascii, detail=none, columnsize=0)"
-            )
+            options = "tokenize=ascii, detail=none, columnsize=0"
+            self.query(f"CREATE VIRTUAL TABLE {table.name} USING fts5(stream UNINDEXED, terms, {options})")
         else:
             super().create(table)
 
@@ -100,10 +103,8 @@ class SqliteDatabase(SQLiteDatastore, Database):
 
     def scrub(self, full_text: Sequence[Table[Any]]) -> None:
         with self._turn():  # the server's writer waits here, however long it takes, and does not time out
-            for table in full_text:
-                self._run(
-                    f"INSERT INTO {table.name} ({table.name}) VALUES ('optimize')"
-                )  # deleted terms stay until then
+            for table in full_text:  # deleted terms stay until this
+                self._run(f"INSERT INTO {table.name} ({table.name}) VALUES ('optimize')")
             self._run("VACUUM")
             if self._run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
                 raise Unavailable("database_unavailable") from OSError("a reader kept the WAL in use: run this again")

@@ -87,13 +87,6 @@ class Storage:
             yield from records
             after = records[-1].position
 
-    def first_positions(self, streams: list[str]) -> list[int]:
-        where = f"{self.db.among('originator_id')} AND originator_version = 1"
-        return [
-            position
-            for (position,) in self.db.query(f"SELECT notification_id FROM stored_events WHERE {where}", streams)
-        ]
-
     def is_being_imported(self) -> bool:
         return VERSIONS.get(self.db, "log") == Version("log", IMPORTING)
 

@@ -13,6 +13,7 @@ from domain.task import Task
 from handlers.kanban.board import Board, Change
 from handlers.tasks.commands import cancel_if_active
 from projections import audit, threads
+from store.recorder import first_positions
 from store.storage import Storage
 from store.transaction import Transaction
 
@@ -54,7 +55,7 @@ def let_go(tx: Transaction, stream: str, board: Callable[[], Board]) -> None:
 
 def runs_left_by(storage: Storage, erased: list[str]) -> list[str]:
     """Those that began between the listing of a task's or card's streams and their erasure."""
-    records = storage.scan([RunRequested.topic()], after=min(storage.first_positions(erased)))
+    records = storage.scan([RunRequested.topic()], after=min(first_positions(storage.db, erased)))
     return [r.stream for r in records if isinstance(r.event, RunRequested) and r.event.parent in erased]
 
 

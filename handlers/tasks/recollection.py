@@ -53,7 +53,7 @@ class Recollection:
         return persona, await self.related(run.related)
 
     async def card_list(self, found: Sequence[str]) -> str:
-        faces = {row.id: row.face for row in await self._log.read(cards.CARDS.among, found)}
+        faces = await self._log.read(cards.faces_of, found)
         listed = [face for card_id in found if (face := faces.get(card_id))]
         return "\n".join(f"{f.id} {f.status} {f.assignee or '-'}: {one_line(f.title)[:200]}" for f in listed) or "None."
 
