@@ -32,14 +32,14 @@ class Identity(Struct, frozen=True):
 class Identities:
     def __init__(self, log: Log, secret_key: str) -> None:
         self._log = log
-        self._secret_key = secret_key
+        self._key = jwt.Key.from_secret(secret_key, ALGORITHM)
         self._seen: LRUCache[str, Identity] = LRUCache(10_000)
 
     def access_token(self, login: Login, user_id: str) -> str:
         now = int(time.time())
         claims = {"sub": user_id, "account": login.account, "login": login.id, "epoch": login.epoch}
         claims |= {"iat": now, "exp": now + ACCESS_SECONDS, "jti": secrets.token_hex(4)}
-        return jwt.encode(claims, self._secret_key, ALGORITHM)
+        return jwt.encode(claims, self._key)
 
     def forget(self) -> None:
         self._seen.clear()
@@ -74,7 +74,7 @@ class Identities:
             raise Unauthenticated("invalid_token")
         try:
             required = ["account", "login", "epoch", "exp"]
-            claims = jwt.decode(token, self._secret_key, [ALGORITHM], {"require": required}, leeway=5)
+            claims = jwt.decode(token, self._key, options={"require": required}, leeway=5)
         except jwt.InvalidTokenError:
             raise Unauthenticated("invalid_token") from None
         return Login(claims["account"], claims["login"], claims["epoch"]), claims["exp"]

@@ -94,11 +94,12 @@ def test_a_refresh_token_rotates_with_a_minute_of_grace(each_server):
 
 
 def test_only_a_live_access_token_with_our_signature_is_accepted(server):
-    account, key = register(server), (server.folder / "data/secret.key").read_text().strip()
-    claims = jwt.decode(account["access_token"], key, ["HS256"])
+    account, key = register(server), jwt.Key.from_secret((server.folder / "data/secret.key").read_text().strip())
+    claims = jwt.decode(account["access_token"], key)
     assert write_then_read(server, jwt.encode(claims, key), account["user_id"]) == [200, 200]
     expired = jwt.encode(claims | {"exp": int(time.time()) - 10}, key)
-    for token in (expired, jwt.encode(claims, "x" * 32), jwt.encode(claims, None, "none"), account["refresh_token"]):
+    forged = jwt.encode(claims, jwt.Key.from_secret("x" * 32))
+    for token in (expired, forged, jwt.encode(claims, None, "none"), account["refresh_token"]):
         assert write_then_read(server, token, account["user_id"]) == ENDED
     assert refusal(refresh(server, {"refresh_token": account["refresh_token"][::-1]})) == (401, "invalid_token")
 

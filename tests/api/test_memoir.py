@@ -161,8 +161,8 @@ def test_a_memoir_is_in_no_search_and_in_no_other_callers_trace(scripted_server,
 
 
 def test_an_open_socket_outlives_its_tokens_expiry(scripted_server, narrator):
-    key = (scripted_server.folder / "data/secret.key").read_text().strip()
-    claims = jwt.decode(narrator.token, key, ["HS256"])
+    key = jwt.Key.from_secret((scripted_server.folder / "data/secret.key").read_text().strip())
+    claims = jwt.decode(narrator.token, key)
 
     def opened_in_a_tokens_last_second():
         token = jwt.encode(claims | {"exp": int(time.time()) - 4}, key)  # clocks may differ by 5 s
