@@ -42,8 +42,10 @@ async def download_book(request: ApiRequest, format: FromQuery[BookFormat] = "md
 
 
 @get("/book/{secret:str}", right=PUBLIC, include_in_schema=False)
-async def shared_book(  # noqa: A002
-    request: ApiRequest, secret: FromPath[str], format: FromQuery[BookFormat] = "html"
+async def shared_book(
+    request: ApiRequest,
+    secret: FromPath[str],
+    format: FromQuery[BookFormat] = "html",  # noqa: A002
 ) -> Response[bytes]:
     book = await request.services.log.read(manuscript, link_key(token_hash(secret)))
     if book is None:

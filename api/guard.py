@@ -34,10 +34,8 @@ async def guard(connection: ASGIConnection[Any, Any, Any, Any], route: BaseRoute
         return
     services = services_of(scope)
     authorization = header(scope, b"authorization")
-    if scope["type"] == "websocket" and (
-        token := connection.query_params.get("token")
-    ):  # a browser's can set no header
-        authorization = f"Bearer {token}"
+    if scope["type"] == "websocket" and (token := connection.query_params.get("token")):
+        authorization = f"Bearer {token}"  # a browser's socket can set no header
     if authorization is None and services.options.trust_local and right in _LOCAL_RIGHTS and _is_local(scope):
         scope["user"] = Identity(None, LOCAL_CLIENT)
         return

@@ -76,7 +76,7 @@ def task(tx, user: str = "") -> None:
 def card(tx, title: str = "") -> None:
     card_id = BOARD.create(tx, OWNER, Change(title=title + words(5), body=words(30), assignee="remote")).id
     BOARD.comment(tx, OWNER, card_id, words(15))
-    BOARD.update(tx, OWNER, card_id, Change(status=chance.choice(["done", "blocked"])))
+    BOARD.update(tx, OWNER, card_id, Change(body=words(30), status=chance.choice(["done", "blocked"])))
 
 
 def sitting(tx, user: str = "") -> None:

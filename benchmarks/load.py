@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
 
-from handlers.preferences.mirror import CHECKPOINT
+from handlers import bookmark
 from projections.preferences import changed_since
 from tests.support.programs import eventually, free_port
 from tests.support.server import Ibbot
@@ -29,7 +29,7 @@ def send(url: str, script: str, *arguments: object, token: str, connections: int
 def catch_up(ibbot: Ibbot) -> None:
     """Returns once all that follows the log has: the search index, and the preference files."""
     ibbot.get("/api/kanban", q="nothing").raise_for_status()
-    checkpoint = ibbot.folder / "user_prefs" / CHECKPOINT
+    checkpoint = ibbot.folder / "user_prefs" / bookmark.FILE_NAME
     with ibbot.storage() as storage:
         eventually(lambda: not changed_since(storage.db, _number_in(checkpoint)), 300)
 

@@ -11,7 +11,7 @@ import uvloop
 from benchmarks.big_log import words
 from benchmarks.load import catch_up, heading, peak_megabytes, row, send
 from benchmarks.rig import DATABASES, SMALL, Rig
-from projections.cards import CARDS
+from projections.cards import faces_of
 from tests.support.server import Ibbot
 
 SECONDS = 20
@@ -95,7 +95,7 @@ def measure(rig: Rig, database: str) -> list[str]:
         uvloop.run(crowd.press(rate))
         memory = peak_megabytes(ibbot.process.pid)
         ibbot.kill()
-        kept = len(CARDS.among(storage.db, crowd.acknowledged))
+        kept = len(faces_of(storage.db, crowd.acknowledged))
         [(after,)] = storage.db.query("SELECT count(*) FROM cards")
     answers = [
         f"{len(waits):,}: {median(waits):.0f} ms, p99 {quantiles(waits, n=100)[-1]:.0f} ms" if waits else "none"

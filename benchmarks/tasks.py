@@ -10,7 +10,7 @@ import uvloop
 
 from benchmarks.big_log import words
 from benchmarks.load import catch_up, heading, peer, row
-from benchmarks.rig import DATABASES, SIZES, SQLITE, Rig
+from benchmarks.rig import DATABASES, SIZES, Rig
 
 AT_ONCE = 64
 SECONDS = 5
@@ -54,7 +54,7 @@ def ours(rig: Rig, model: str, database: str, events: int) -> float:
 
 
 def dbos(rig: Rig, model: str, database: str, threaded: bool, pool: int = 0) -> float:
-    pool = pool or (1 if database == SQLITE else 8)
+    pool = pool or 3
     settings = {"MODEL": model, "THREADED": str(int(threaded)), "POOL": str(pool)}
     with (
         rig.place(database) as (folder, url),

@@ -105,4 +105,6 @@ def status() -> dict[str, Any]:
     return {"data": {"ibbot_task_stats": {"total": len(unfinished), "completed": 0, "failed": 0}}}
 
 
-app = Litestar([process if THREADED else process_concurrently, status], on_startup=[lambda: DBOS.launch()], logging_config=None)
+app = Litestar(
+    [process if THREADED else process_concurrently, status], on_startup=[lambda: DBOS.launch()], logging_config=None
+)

@@ -15,8 +15,8 @@ import uvicorn
 import uvloop
 
 from api.frames import MAX_FRAME_BYTES
-from api.guard import is_loopback
 from domain.account import token_key
+from domain.hosts import is_loopback
 from handlers.accounts.commands import issue_token, token_hash
 from handlers.kanban.roster import Roster
 from projections import accounts
@@ -70,8 +70,7 @@ async def _serve(
             server_header=False,
             backlog=BACKLOG,
             ws="websockets-sansio",
-            ws_max_size=4
-            * MAX_FRAME_BYTES,  # up to here a frame that is too large gets an error, and is not just cut off
+            ws_max_size=4 * MAX_FRAME_BYTES,  # up to here, a frame that is too large gets an error in answer
             ws_per_message_deflate=False,  # it would cost each socket more memory than all else together
             ws_ping_timeout=60,  # a phone on a poor connection is slow to answer
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
@@ -127,7 +126,6 @@ def _tune_interpreter() -> None:
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 65536), most_files))  # a socket is a file
     gc.freeze()  # what was imported stays, so collections need not walk it
-    gc.set_threshold(20_000, 20, 20)
 
 
 def _announce(settings: Settings, storage: Storage, folder: DataFolder, listener: socket.socket) -> None:
