@@ -25,24 +25,26 @@ from api.guard import guard
 from api.interview_socket import interview
 from api.request import ApiRequest
 from api.services import Services
+from api.shedding import shedding
 
 
 def create_app(services: Services) -> Litestar:
     origins = list(services.options.cors_origins)
+    cors = CORSConfig(allow_origins=origins, expose_headers=["Retry-After", "X-Total-Count"])
     routes = [
         route
         for module in (tasks, preferences, status, auth, files, events, kanban, conversations, chapters, book, audit)
         for route in module.ROUTES
     ]
-    return Litestar(
+    app = Litestar(
         [*(describe(direct(route)) for route in routes), interview, *console_files.ROUTES],
         state=State({"services": services}),
         request_class=ApiRequest,
         guards=[guard],
         exception_handlers={Exception: error_response},
-        cors_config=CORSConfig(allow_origins=origins, expose_headers=["Retry-After", "X-Total-Count"])
-        if origins
-        else None,
+        cors_config=cors if origins else None,
         logging_config=None,
         openapi_config=openapi_config(status.VERSION),
     )
+    app.asgi_handler = shedding(app.asgi_handler, services.log)
+    return app

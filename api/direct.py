@@ -12,7 +12,7 @@ from litestar.handlers import HTTPRouteHandler
 from litestar.types import ASGIApp, Receive, Scope, Send
 
 from api.guard import guard
-from api.request import ApiRequest
+from api.request import ApiRequest, send_json
 
 
 def direct(route: HTTPRouteHandler) -> HTTPRouteHandler:
@@ -26,10 +26,7 @@ def direct(route: HTTPRouteHandler) -> HTTPRouteHandler:
         request = ApiRequest(scope, receive, send)
         await guard(request, route)
         reply: Any = await handler(request=request, data=await request.decoded(decoder), **scope["path_params"])
-        body = reply.content if isinstance(reply, Response) else msgspec.json.encode(reply)
-        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-        await send({"type": "http.response.start", "status": 200, "headers": headers})
-        await send({"type": "http.response.body", "body": body, "more_body": False})
+        await send_json(send, 200, reply.content if isinstance(reply, Response) else msgspec.json.encode(reply))
 
     def in_place_of(app: ASGIApp) -> ASGIApp:
         return serve

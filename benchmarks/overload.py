@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from collections import deque
 from statistics import median, quantiles
 
 import httptools
@@ -15,13 +16,16 @@ from projections.cards import faces_of
 from tests.support.server import Ibbot
 
 SECONDS = 20
+MAX_CONNECTIONS = 4000
 
 
 class Crowd:
-    """Each request goes out on time, on an idle connection or else a new one. Its wait counts from then."""
+    """Each request goes out on an idle connection or else a new one. Its wait counts from when it was due."""
 
     def __init__(self, ibbot: Ibbot) -> None:
         self.idle: list[Connection] = []
+        self.connections = 0
+        self.overdue: deque[tuple[bytes, float]] = deque()
         self.waits: dict[int, list[float]] = {200: [], 503: []}
         self.acknowledged: list[str] = []
         self.unanswered = 0
@@ -40,8 +44,11 @@ class Crowd:
                 self.unanswered += 1
                 if self.idle:
                     self.idle.pop().send(request, due)
-                else:
+                elif self.connections < MAX_CONNECTIONS:
+                    self.connections += 1
                     connecting.create_task(self._connect(request, due))
+                else:
+                    self.overdue.append((request, due))
         while self.unanswered:  # noqa: ASYNC110
             await asyncio.sleep(0.05)
 
@@ -76,9 +83,13 @@ class Connection(asyncio.Protocol):
             crowd.acknowledged.append(json.loads(self._body)["id"])
         self._request = b""
         crowd.unanswered -= 1
-        crowd.idle.append(self)
+        if crowd.overdue:
+            self.send(*crowd.overdue.popleft())
+        else:
+            crowd.idle.append(self)
 
     def connection_lost(self, error) -> None:
+        self._crowd.connections -= 1
         if self._request:
             self._crowd.unanswered -= 1  # the server closed an idle connection just as it was used
         else:

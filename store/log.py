@@ -27,7 +27,9 @@ from store.writer import Command, News, Writer
 T = TypeVar("T")
 P = ParamSpec("P")
 
-MAX_WAITING = 2000
+MAX_WAITING = 2000  # commands and queries
+MAX_WAITING_IN_A_FLOOD = 256
+FLOOD_SECONDS = 1.0
 MAX_BATCH = 256
 READERS = 3
 STALL_SECONDS = 4
@@ -44,6 +46,8 @@ class Log:
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
         self.waiting = 0
+        self._reading = 0
+        self._last_full = -math.inf
         self._writing_since = math.inf
         self._queue: queue.SimpleQueue[_Entry | None] = queue.SimpleQueue()  # None asks it to catch up
         self._readers = ThreadPoolExecutor(READERS, "reader")
@@ -76,9 +80,19 @@ class Log:
         """The last event that this process knows of."""
         return self._writer.head.position
 
+    def is_overloaded(self) -> bool:
+        """A burst may queue deep. Once that has overflowed, the queue is kept short until the flood has passed."""
+        queued = self.waiting + self._reading
+        if queued < min(MAX_WAITING, MAX_WAITING_IN_A_FLOOD):
+            return False
+        now = time.monotonic()
+        if queued >= MAX_WAITING or now - self._last_full < FLOOD_SECONDS:
+            self._last_full = now
+        return self._last_full == now
+
     def run(self, decide: Callable[[Transaction], T], cause: Cause, *, urgent: bool = False) -> asyncio.Future[T]:
         """Resolves once the command is durable. Work already accepted is `urgent`: it is never turned away."""
-        if self._stopping.is_set() or (self.waiting >= MAX_WAITING and not urgent):
+        if self._stopping.is_set() or (not urgent and self.is_overloaded()):
             raise Unavailable("overloaded")
         if not urgent and time.monotonic() - self._writing_since > STALL_SECONDS:
             raise Unavailable("database_unavailable")  # it would only join those that hang
@@ -100,7 +114,11 @@ class Log:
             except Unavailable:
                 return query(self.storage)  # an idle connection may only have gone stale
 
-        return await self._loop.run_in_executor(self._readers, ask)
+        self._reading += 1
+        try:
+            return await self._loop.run_in_executor(self._readers, ask)
+        finally:
+            self._reading -= 1
 
     async def catch_views_up(self) -> None:
         """Brings the views that follow up to all that is committed now."""

@@ -11,10 +11,8 @@ from argparse import Namespace
 from contextlib import nullcontext, suppress
 from ipaddress import ip_address
 
-import uvicorn
 import uvloop
 
-from api.frames import MAX_FRAME_BYTES
 from domain.account import token_key
 from domain.hosts import is_loopback
 from handlers.accounts.commands import issue_token, token_hash
@@ -27,17 +25,9 @@ from scripts.database import as_operator, opened
 from scripts.logs import start_logging
 from scripts.problems import Problem
 from scripts.settings import Settings
+from scripts.web_server import BACKLOG, WebServer
 from scripts.wiring import application
 from store.storage import Storage
-
-BACKLOG = 4096
-SHUTDOWN_SECONDS = 3
-
-
-class Server(uvicorn.Server):
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self.config.app.state["services"].tails.close()  # type: ignore[union-attr]
-        await super().shutdown(sockets)
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
@@ -62,20 +52,7 @@ async def _serve(
     url = _url_of(listener)
     secret_key = settings.ibbot_secret_key or folder.signing_key()
     async with application(settings, roster, storage, secret_key, settings.ibbot_public_url or url) as app:
-        config = uvicorn.Config(
-            app,
-            lifespan="off",
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            backlog=BACKLOG,
-            ws="websockets-sansio",
-            ws_max_size=4 * MAX_FRAME_BYTES,  # up to here, a frame that is too large gets an error in answer
-            ws_per_message_deflate=False,  # it would cost each socket more memory than all else together
-            ws_ping_timeout=60,  # a phone on a poor connection is slow to answer
-            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
-        )
-        server = Server(config)
+        server = WebServer(app, listener)
         for stop in (signal.SIGINT, signal.SIGTERM):
             # uvicorn raises the signal again when it has stopped, which would end us before the work is handed over.
             signal.signal(stop, server.handle_exit)

@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from contextlib import suppress
 
 import pytest
 
@@ -127,6 +128,25 @@ async def test_commands_that_wait_share_one_commit_and_past_the_bound_are_turned
             release.set()
             await asyncio.gather(first, *waiting)
     assert commits == [11]
+
+
+async def test_once_the_queue_has_overflowed_it_is_kept_short_until_the_flood_has_passed(storage, monkeypatch):
+    monkeypatch.setattr(log_module, "MAX_WAITING", 10)
+    monkeypatch.setattr(log_module, "MAX_WAITING_IN_A_FLOOD", 3)
+    log = Log(storage)
+
+    async def taken_of_a_burst():
+        queued = []
+        with suppress(Unavailable):
+            while True:
+                queued.append(log.run(increment, action()))
+        return len(await asyncio.gather(*queued))
+
+    async with log.running():
+        monkeypatch.setattr(log_module, "FLOOD_SECONDS", 60)
+        assert [await taken_of_a_burst(), await taken_of_a_burst()] == [10, 3]
+        monkeypatch.setattr(log_module, "FLOOD_SECONDS", 0)
+        assert await taken_of_a_burst() == 10
 
 
 async def test_a_server_hears_of_what_another_process_appends(open_storage):
