@@ -15,6 +15,7 @@ from benchmarks.rig import DATABASES, SIZES, Rig
 AT_ONCE = 64
 SECONDS = 5
 ROUNDS = 3
+DBOS_POOL = 3  # on two cores, more connections only make it slower
 
 
 async def tasks_done(url: str, model: str, token: str = "", seconds: float = SECONDS) -> int:
@@ -53,9 +54,8 @@ def ours(rig: Rig, model: str, database: str, events: int) -> float:
         return count / (time.monotonic() - started)
 
 
-def dbos(rig: Rig, model: str, database: str, threaded: bool, pool: int = 0) -> float:
-    pool = pool or 3
-    settings = {"MODEL": model, "THREADED": str(int(threaded)), "POOL": str(pool)}
+def dbos(rig: Rig, model: str, database: str, threaded: bool) -> float:
+    settings = {"MODEL": model, "THREADED": str(int(threaded)), "POOL": str(DBOS_POOL)}
     with (
         rig.place(database) as (folder, url),
         peer("workflow", FOLDER=str(folder), DATABASE=url or "", **settings) as at,

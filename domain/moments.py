@@ -24,10 +24,9 @@ def epoch_milliseconds(at: Moment) -> int:
 
 def read_moment(text: str) -> Moment:
     """A time that someone typed. One with no zone is UTC. Raises ValueError."""
+    with_its_plus = re.sub(r"(?<=T)(\S+) (?=\d\d:?\d\d$)", r"\1+", text.strip())  # a URL turns + into a space
     try:
-        when = datetime.fromisoformat(
-            re.sub(r"(?<=T)(\S+) (?=\d\d:?\d\d$)", r"\1+", text.strip())
-        )  # a URL's + is a space
+        when = datetime.fromisoformat(with_its_plus)
         if not 1970 <= when.year < 9999:
             raise ValueError
     except ValueError:

@@ -6,6 +6,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
@@ -21,6 +22,7 @@ from store.recorder import ChainedRecorder
 from store.tables import ColumnType, R, Table
 
 ROWS_PER_STATEMENT = 128
+STATEMENTS_KEPT = 512
 LOCK_SECONDS = 20
 WATCH_SECONDS = 0.2
 
@@ -30,6 +32,7 @@ _PRAGMAS = (
     "fullfsync = ON",  # on macOS a plain fsync leaves the data in the drive's cache
     "secure_delete = OFF",  # `scrub` does that once; some builds would do it at every delete, under the lock
     "cache_size = -16000",
+    "temp_store = MEMORY",  # a statement of many rows keeps a journal of its own, which would spill to a file
     "wal_autocheckpoint = 4000",
     "journal_size_limit = 67108864",
 )
@@ -64,12 +67,10 @@ class SqliteDatabase(SQLiteDatastore, Database):
         if remove:
             self.query(f"DELETE FROM {table.name} WHERE {self.among(table.key)}", list(remove))
         # Many rows to a statement: each statement lets go of the GIL, and must then wait to get it back.
-        values, one_row = table.values(put), f"({','.join('?' * len(table.columns))})"
-        insert = f"INSERT INTO {table.name} ({','.join(table.columns)})"
+        values = table.values(put)
         for start in range(0, len(values), ROWS_PER_STATEMENT):
             rows = values[start : start + ROWS_PER_STATEMENT]
-            sql = f"{insert} VALUES {','.join([one_row] * len(rows))} {table.conflict_clause}"
-            self._run(sql, list(chain.from_iterable(rows)))
+            self._run(_insert(table, len(rows)), list(chain.from_iterable(rows)))
 
     def among(self, column: str, kind: ColumnType = "text") -> str:
         return f"{column} IN (SELECT value FROM json_each(?))"
@@ -99,6 +100,7 @@ class SqliteDatabase(SQLiteDatastore, Database):
     def maintenance(self) -> Iterator[None]:
         with os.fdopen(os.open(f"{self.path}-maintenance", os.O_CREAT | os.O_RDWR, 0o600)) as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
+            self._run("PRAGMA temp_store = FILE")  # VACUUM and comparing views need room for whole tables
             yield
 
     def scrub(self, full_text: Sequence[Table[Any]]) -> None:
@@ -156,7 +158,11 @@ class SqliteDatabase(SQLiteDatastore, Database):
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
-            self.path, timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=512
+            self.path,
+            timeout=LOCK_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            cached_statements=STATEMENTS_KEPT,
         )
         for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
@@ -176,6 +182,12 @@ class SqliteDatabase(SQLiteDatastore, Database):
             if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 raise UnreadableLog(f"{self.path} is damaged, or is not a database ({error})") from error
             raise
+
+
+@lru_cache(STATEMENTS_KEPT)
+def _insert(table: Table[Any], rows: int) -> str:
+    values = ",".join([f"({','.join('?' * len(table.columns))})"] * rows)
+    return f"INSERT INTO {table.name} ({','.join(table.columns)}) VALUES {values} {table.conflict_clause}"
 
 
 class SqliteRecorder(ChainedRecorder, SQLiteApplicationRecorder):

@@ -4,7 +4,7 @@ Every row comes from exactly one stream, from its state or from one of its event
 one stream at a time and write each row once.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -72,12 +72,14 @@ class Projector:
     def __init__(self, views: Sequence[View[Any]]) -> None:
         self._views = views
         self._folds: dict[type, list[tuple[View[Any], Callable[..., Iterable[Any]]]]] = {}
-        self.discard()
-
-    def discard(self) -> None:
         self._put: dict[View[Any], dict[Any, Any]] = defaultdict(dict)
         self._removed: dict[View[Any], set[Any]] = defaultdict(set)
-        self._counts: dict[View[Any], Counter[str]] = defaultdict(Counter)
+        self._counts: dict[View[Any], dict[str, int]] = defaultdict(lambda: defaultdict(int))
+
+    def discard(self) -> None:
+        self._put.clear()
+        self._removed.clear()
+        self._counts.clear()
 
     def add_event(self, record: Record) -> None:
         for view, fold in self._folds_of(type(record.event)):
@@ -118,8 +120,8 @@ class Projector:
         for view, counts in self._counts.items():
             self._put[view] = {name: Count(name, count) for name, count in counts.items() if count}
         for view in self._views:
-            put, removed = self._put.get(view, {}), self._removed.get(view, set())
-            if put or removed:
+            if view in self._put or view in self._removed:
+                put, removed = self._put[view], self._removed[view]
                 db.change(into[view] if into else view, list(put.values()), list(removed.difference(put)))
         self.discard()
 

@@ -1,6 +1,7 @@
 """A skill, as read from disk."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from msgspec import Struct
 _FOLDER_PLACEHOLDER = re.compile(r"\$\{(?:CLAUDE_|HERMES_)?SKILL_DIR\}|(?<!\$)\{baseDir\}")
 
 
+@lru_cache(64)
 def with_folder(text: str, folder: str) -> str:
     """Put `folder` wherever the text refers to its skill's folder."""
     return _FOLDER_PLACEHOLDER.sub(lambda _: folder, text)

@@ -90,12 +90,10 @@ def _usable(answer: Answer) -> Answer:
 
 
 def _system_prompt(scope: Scope, briefing: Briefing, skills: list[Skill]) -> str:
-    folders = {skill.id: str(skill.folder) for skill in skills}
-    texts = [
-        prompt("handlers.tasks", "skill", id=name, folder=folder, text=with_folder(text, folder))
-        for name, text in briefing.skill_texts.items()
-        for folder in [folders.get(name, "")]
-    ]
+    folders, texts = {skill.id: str(skill.folder) for skill in skills}, []
+    for name, text in briefing.skill_texts.items():
+        folder = folders.get(name, "")
+        texts.append(prompt("handlers.tasks", "skill", id=name, folder=folder, text=with_folder(text, folder)))
     return prompt(
         "handlers.tasks",
         "run",
