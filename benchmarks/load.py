@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
 
-from handlers import bookmark
+from handlers.kept_folder import BOOKMARK
 from projections.preferences import changed_since
 from tests.support.programs import eventually, free_port
 from tests.support.server import Ibbot
@@ -29,7 +29,7 @@ def send(url: str, script: str, *arguments: object, token: str, connections: int
 def catch_up(ibbot: Ibbot) -> None:
     """Returns once all that follows the log has: the search index, and the preference files."""
     ibbot.get("/api/kanban", q="nothing").raise_for_status()
-    checkpoint = ibbot.folder / "user_prefs" / bookmark.FILE_NAME
+    checkpoint = ibbot.folder / "user_prefs" / BOOKMARK
     with ibbot.storage() as storage:
         eventually(lambda: not changed_since(storage.db, _number_in(checkpoint)), 300)
 
@@ -69,7 +69,8 @@ def _is_listening(port: int) -> bool:
 
 
 def peak_megabytes(pid: int) -> int:
-    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) // 1024
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) // 1024 if found else 0  # it has ended
 
 
 def milliseconds(action, times: int = 300) -> float:
