@@ -1,12 +1,11 @@
 """Rebuild, verify, export and import on a log of 1,000,000 events, and what a rebuild does to a server's commands."""
 
-import os
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from benchmarks.load import catch_up, heading, row
+from benchmarks.load import catch_up, heading, peak_megabytes, row
 from benchmarks.peers.projection import events_a_second
 from benchmarks.rig import DATABASES, LARGE, Rig
 from tests.support.server import IBBOT, Ibbot
@@ -23,9 +22,12 @@ class Cost(NamedTuple):
 def timed(ibbot: Ibbot, *arguments: object) -> Cost:
     started, command = time.monotonic(), [IBBOT, *map(str, arguments)]
     process = subprocess.Popen(command, cwd=ibbot.folder, env=ibbot.environment, stdout=subprocess.DEVNULL)
-    _, process.returncode, usage = os.wait4(process.pid, 0)
+    memory = 0
+    while process.poll() is None:  # not `wait4`, whose figure starts at the size of this process
+        memory = max(memory, peak_megabytes(process.pid))
+        time.sleep(0.05)
     assert process.returncode == 0
-    return Cost(time.monotonic() - started, usage.ru_maxrss // 1024)
+    return Cost(time.monotonic() - started, memory)
 
 
 def rebuild_beside_commands(ibbot: Ibbot) -> tuple[Cost, float]:
