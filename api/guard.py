@@ -1,5 +1,6 @@
 """The one gate before every route. A route names the right that it needs, or says that it is public."""
 
+import re
 from typing import Any
 from urllib.parse import unquote_to_bytes, urlsplit
 
@@ -15,6 +16,7 @@ from handlers.accounts.identity import Identity
 PUBLIC = "public"
 
 _LOCAL_RIGHTS = (Right.TASKS, Right.STATUS, Right.BOARD)
+_LEFT_BLANK = re.compile(rb"(?:^|&)\w+=(?=&|$)")
 _COMMANDS = ("POST", "PUT", "PATCH", "DELETE")
 _FORWARDING = (
     b"forwarded",
@@ -30,6 +32,8 @@ _FORWARDING = (
 async def guard(connection: ASGIConnection[Any, Any, Any, Any], route: BaseRouteHandler) -> None:
     scope: Any = connection.scope
     _check_address(scope["raw_path"] + scope["query_string"])
+    if scope["query_string"]:
+        scope["query_string"] = _LEFT_BLANK.sub(b"", scope["query_string"])  # as a form sends what was left out
     if scope.get("method") == "OPTIONS" or (right := route.opt["right"]) == PUBLIC:
         return
     services = services_of(scope)

@@ -46,6 +46,13 @@ def test_a_page_is_twenty_tasks_unless_a_limit_is_given(server, user):
     assert (ids(page), page["total"]) == (made[:0:-1], 21)
 
 
+def test_a_blank_parameter_counts_as_left_out(server):
+    user = "dXNlcg=="
+    made = server.execute("x", [], user)
+    page = data(server.get(f"/ibbot/tasks?limit=&offset=&user_id={user}&task_type=&status="))
+    assert (ids(page), page["limit"]) == ([made], 20)
+
+
 def test_a_run_in_a_tool_is_listed_and_counted_as_executing_with_its_progress(each_server, model, user):
     require("bwrap")
     model.answers("run", call("report_progress", percent=50), call("run_command", command="sleep 30"))
