@@ -1,6 +1,6 @@
 """`ibbot chat`: the memoir interview in a terminal."""
 
-import locale
+import os
 import readline  # noqa: F401 (without it, a backspace leaves part of a Chinese character behind)
 import sys
 import uuid
@@ -18,7 +18,7 @@ SKIP, END = ("/skip", "/跳过"), ("/end", "/结束")
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
-    language: Language = "en" if (locale.getlocale()[0] or "").startswith("en") else "zh"
+    language = _terminals_language()
     url, is_local = server_url(arguments, settings)
     anonymous = Client(url, "", language, is_local=is_local)
     login = Login(anonymous, {"access_token": arguments.token} if arguments.token else _log_in(anonymous, language))
@@ -39,6 +39,12 @@ def run(arguments: Namespace, settings: Settings) -> None:
     line.close()
     for chapter in call("GET", "/api/chapters"):
         print(f"\n## {chapter['title']}\n\n{chapter['content']}")
+
+
+def _terminals_language() -> Language:
+    """Not `locale.getlocale`, which takes C.UTF-8 and any locale that is not installed for English."""
+    named = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
+    return "en" if named.startswith("en") else "zh"
 
 
 def _log_in(client: Client, language: Language) -> dict[str, str]:

@@ -59,8 +59,10 @@ def test_the_nine_steps(serve, database, model, has_model):
     assert narrator.token not in ibbot.output
 
 
-def test_the_interview_in_a_terminal_registers_talks_and_shows_the_book(serve):
+@pytest.mark.parametrize(("locale", "first_words"), [("zh_CN.UTF-8", "手机号"), ("en_GB.UTF-8", "Phone number")])
+def test_the_interview_in_a_terminal_registers_talks_and_shows_the_book(serve, locale, first_words):
     typed = "13900139000\npassword123\n老王\n我小时候住在苏州\n/跳过\n/end\n"
-    done = serve().command("chat", stdin=typed)
+    done = serve(LANG=locale).command("chat", stdin=typed)
     assert done.returncode == 0, done.stderr
+    assert done.stdout.startswith(first_words)
     assert done.stdout.endswith("我小时候住在苏州。\n")
