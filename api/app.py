@@ -25,7 +25,7 @@ from api.guard import guard
 from api.interview_socket import interview
 from api.request import ApiRequest
 from api.services import Services
-from api.shedding import shedding
+from api.shedding import Shedding
 
 
 def create_app(services: Services) -> Litestar:
@@ -46,5 +46,5 @@ def create_app(services: Services) -> Litestar:
         logging_config=None,
         openapi_config=openapi_config(status.VERSION),
     )
-    app.asgi_handler = shedding(app.asgi_handler, services.log)
+    app.asgi_handler = Shedding(app.asgi_handler, services.log, cors)
     return app

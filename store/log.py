@@ -17,6 +17,7 @@ from prometheus_client import Counter, Histogram
 
 from domain.errors import Unavailable
 from domain.events import Cause, Record
+from store.bound import Bound
 from store.database import Database
 from store.following import follow
 from store.nodes import Heartbeat, beat
@@ -27,9 +28,6 @@ from store.writer import Command, News, Writer
 T = TypeVar("T")
 P = ParamSpec("P")
 
-MAX_WAITING = 2000  # commands and queries
-MAX_WAITING_IN_A_FLOOD = 256
-FLOOD_SECONDS = 1.0
 MAX_BATCH = 256
 READERS = 3
 STALL_SECONDS = 4
@@ -46,8 +44,7 @@ class Log:
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
         self.waiting = 0
-        self._reading = 0
-        self._last_full = -math.inf
+        self._bound = Bound()
         self._writing_since = math.inf
         self._queue: queue.SimpleQueue[_Entry | None] = queue.SimpleQueue()  # None asks it to catch up
         self._readers = ThreadPoolExecutor(READERS, "reader")
@@ -81,14 +78,7 @@ class Log:
         return self._writer.head.position
 
     def is_overloaded(self) -> bool:
-        """A burst may queue deep. Once that has overflowed, the queue is kept short until the flood has passed."""
-        queued = self.waiting + self._reading
-        if queued < min(MAX_WAITING, MAX_WAITING_IN_A_FLOOD):
-            return False
-        now = time.monotonic()
-        if queued >= MAX_WAITING or now - self._last_full < FLOOD_SECONDS:
-            self._last_full = now
-        return self._last_full == now
+        return self._bound.refuses(self.waiting)
 
     def run(self, decide: Callable[[Transaction], T], cause: Cause, *, urgent: bool = False) -> asyncio.Future[T]:
         """Resolves once the command is durable. Work already accepted is `urgent`: it is never turned away."""
@@ -114,11 +104,7 @@ class Log:
             except Unavailable:
                 return query(self.storage)  # an idle connection may only have gone stale
 
-        self._reading += 1
-        try:
-            return await self._loop.run_in_executor(self._readers, ask)
-        finally:
-            self._reading -= 1
+        return await self._loop.run_in_executor(self._readers, ask)
 
     async def catch_views_up(self) -> None:
         """Brings the views that follow up to all that is committed now."""

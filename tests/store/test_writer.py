@@ -10,8 +10,7 @@ from handlers.accounts.commands import register
 from handlers.preferences.commands import preferences_of
 from projections import preferences
 from store import batch as batch_module
-from store import clock
-from store import log as log_module
+from store import bound, clock
 from store.log import Log
 from store.rebuild import check
 from store.writer import Writer
@@ -115,7 +114,7 @@ def test_eight_clients_write_while_one_commit_is_held_open(open_storage):
 
 
 async def test_commands_that_wait_share_one_commit_and_past_the_bound_are_turned_away(storage, monkeypatch):
-    monkeypatch.setattr(log_module, "MAX_WAITING", 11)
+    monkeypatch.setattr(bound, "MAX_WAITING", 11)
     log, holding, release, commits = Log(storage), threading.Event(), threading.Event(), []
     async with log.running():
         with log.listening(lambda news: commits.append(len(news.records))):
@@ -131,8 +130,8 @@ async def test_commands_that_wait_share_one_commit_and_past_the_bound_are_turned
 
 
 async def test_once_the_queue_has_overflowed_it_is_kept_short_until_the_flood_has_passed(storage, monkeypatch):
-    monkeypatch.setattr(log_module, "MAX_WAITING", 10)
-    monkeypatch.setattr(log_module, "MAX_WAITING_IN_A_FLOOD", 3)
+    monkeypatch.setattr(bound, "MAX_WAITING", 10)
+    monkeypatch.setattr(bound, "MAX_WAITING_IN_A_FLOOD", 3)
     log = Log(storage)
 
     async def taken_of_a_burst():
@@ -143,9 +142,9 @@ async def test_once_the_queue_has_overflowed_it_is_kept_short_until_the_flood_ha
         return len(await asyncio.gather(*queued))
 
     async with log.running():
-        monkeypatch.setattr(log_module, "FLOOD_SECONDS", 60)
+        monkeypatch.setattr(bound, "FLOOD_SECONDS", 60)
         assert [await taken_of_a_burst(), await taken_of_a_burst()] == [10, 3]
-        monkeypatch.setattr(log_module, "FLOOD_SECONDS", 0)
+        monkeypatch.setattr(bound, "FLOOD_SECONDS", 0)
         assert await taken_of_a_burst() == 10
 
 
