@@ -18,14 +18,14 @@ _OPEN_TO_AUDIT = _USERS_WORK | {"allowance", "doc", "erasure", "session", "t"}
 
 
 def sight_of(caller: Caller, stream: str, owner: str | None) -> Sight:
-    """A stream's id starts with its kind. A kind that is not named here shows its data to nobody."""
-    kind = stream.partition("_")[0]
-    if kind in _USERS_WORK and caller.may(Right.TASKS) and (owner == caller.user_id or caller.may(Right.ANY_USER)):
+    """It goes by the prefix of the stream's id. One that is not named here shows its data to nobody."""
+    prefix = stream.partition("_")[0]
+    if prefix in _USERS_WORK and caller.may(Right.TASKS) and (owner == caller.user_id or caller.may(Right.ANY_USER)):
         return Sight.EVERYTHING
     if stream.startswith(CARD_PREFIX) and caller.may(Right.BOARD):
         return Sight.EVERYTHING
-    if kind in _LIFE and caller.may(Right.MEMOIR) and owner == caller.user_id:
+    if prefix in _LIFE and caller.may(Right.MEMOIR) and owner == caller.user_id:
         return Sight.EVERYTHING
     if caller.may(Right.AUDIT):
-        return Sight.EVERYTHING if kind in _OPEN_TO_AUDIT else Sight.OUTLINE
+        return Sight.EVERYTHING if prefix in _OPEN_TO_AUDIT else Sight.OUTLINE
     return Sight.NOTHING

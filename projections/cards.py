@@ -50,7 +50,7 @@ _LISTS = (
     Index("assignee, status, position", _ASSIGNED),
 )
 
-CARDS = View("cards", CardRow, *_LISTS, version=1)
+CARDS = View("cards", CardRow, *_LISTS, version=2)
 CARD_COUNTS = Tally("card_counts", version=1)
 
 

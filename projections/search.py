@@ -23,7 +23,7 @@ class Edit(Struct, gc=False):
     position: int
 
 
-SEARCH = SearchView("search", version=1)
+SEARCH = SearchView("search", version=2)
 CARD_EDITS = View("card_edits", Edit, version=1)  # the latest of each card, before which its old words do not count
 
 

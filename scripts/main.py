@@ -100,7 +100,7 @@ def main() -> None:
     arguments = parser().parse_args(sys.argv[1:] or ["--help"])
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a locale without Chinese must not stop a command
-    gc.set_threshold(20_000, 20, 20)  # by default it walks what is being imported, again and again
+    gc.set_threshold(20_000, 20, 20)  # the default collects far too often, while importing and under load
     from domain.errors import Refusal
     from scripts.settings import load_settings
 

@@ -1,3 +1,4 @@
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,6 +14,7 @@ from tests.support.model import Held
 from tests.support.server import Ibbot
 
 FROZEN = Path(__file__).with_name("format-1.jsonl")
+ALL_FROZEN = sorted(FROZEN.parent.glob("format-*.jsonl"))
 
 
 def chain(ibbot):
@@ -94,12 +96,20 @@ def test_a_cut_or_altered_file_is_refused_and_leaves_the_target_empty(database, 
     assert "no ibbot database" in target.command("verify").stderr
 
 
-def test_the_frozen_log_of_format_1_opens_whole(database, tmp_path):
-    """It holds every event of the first release, with every field set. Never change it: add another."""
+def test_the_frozen_logs_hold_every_topic():
+    held = {json.loads(line).get("topic") for file in ALL_FROZEN for line in file.read_bytes().splitlines()}
+    assert held - {None} == {event.topic() for event in EVENTS}
+
+
+@pytest.mark.parametrize("frozen", ALL_FROZEN, ids=lambda file: file.stem)
+def test_a_frozen_log_opens_whole(database, tmp_path, frozen):
+    """Each holds events of one release, with every field set. Never change one: add another."""
     target = Ibbot(tmp_path, database)
-    for words in (["import", FROZEN, "--unfinished", "resume"], ["verify"], ["rebuild", "--check"]):
+    for words in (["import", frozen, "--unfinished", "resume"], ["verify"], ["rebuild", "--check"]):
         assert target.command(*words).returncode == 0
     stored = [(link, record) for link, record in zip(chain(target), target.records(), strict=True) if link.state]
-    assert {link.topic for link, _ in stored} == {event.topic() for event in EVENTS}
+    assert stored
     for link, record in stored:
-        assert msgspec.json.decode(msgspec.json.encode(asdict(record.event))) == msgspec.json.decode(link.state)["data"]
+        written, read = json.loads(link.state), json.loads(msgspec.json.encode(asdict(record.event)))
+        if written["schema"] == record.event.schema:  # an upcast has a test of its own
+            assert {field: read[field] for field in written["data"]} == written["data"]
