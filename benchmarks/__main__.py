@@ -11,8 +11,9 @@ from benchmarks.rig import Rig
 from tests.support.postgres import Postgres
 
 BENCHMARKS = (
-    *("cards", "preferences", "tasks", "reads", "start", "overload"),
-    *("runs", "board", "memoir", "history", "nodes", "routing", "stages"),
+    *("tasks", "cards", "reads", "start", "overload", "runs", "board", "memoir", "history", "nodes"),
+    "preferences",  # after the rest, since removing its many files leaves the disk slow for minutes
+    *("routing", "stages"),
 )
 
 names = sys.argv[1:] or BENCHMARKS

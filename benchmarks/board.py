@@ -4,8 +4,9 @@ import random
 import time
 from statistics import median
 
-from benchmarks.load import catch_up, heading, milliseconds, row
+from benchmarks.load import catch_up, milliseconds
 from benchmarks.rig import DATABASES, Rig
+from benchmarks.table import heading, row
 from domain.card import OWNER
 from handlers.kanban.board import Board, Change
 from handlers.kanban.roster import Agent, Roster

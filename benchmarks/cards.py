@@ -1,8 +1,9 @@
 """Making cards and commenting on them."""
 
 from benchmarks.commands import COLUMNS, Load, compare
-from benchmarks.load import catch_up, heading
+from benchmarks.load import catch_up
 from benchmarks.rig import DATABASES, SIZES, Rig
+from benchmarks.table import heading
 
 
 def main(rig: Rig) -> None:

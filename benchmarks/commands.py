@@ -6,9 +6,10 @@ from statistics import median
 
 from msgspec import Struct
 
-from benchmarks.load import peer, row, send
-from benchmarks.peers.projection import stock_settings
+from benchmarks.load import send
+from benchmarks.peers.running import peer, stock_settings
 from benchmarks.rig import Rig
+from benchmarks.table import row
 from tests.support.server import Ibbot
 
 SECONDS = 5

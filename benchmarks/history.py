@@ -5,9 +5,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from benchmarks.load import catch_up, heading, peak_megabytes, row
+from benchmarks.load import catch_up, peak_megabytes
 from benchmarks.peers.projection import events_a_second
 from benchmarks.rig import DATABASES, LARGE, Rig
+from benchmarks.table import heading, row
 from tests.support.server import IBBOT, Ibbot
 
 

@@ -1,18 +1,14 @@
-"""Sending load with wrk, and running a peer."""
+"""Loading a server, and measuring what that costs it."""
 
-import os
 import re
-import socket
 import subprocess
-import sys
 import timeit
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
 
 from handlers.kept_folder import BOOKMARK
 from projections.preferences import changed_since
-from tests.support.programs import eventually, free_port
+from tests.support.programs import eventually
 from tests.support.server import Ibbot
 
 HERE = Path(__file__).parent
@@ -34,38 +30,8 @@ def catch_up(ibbot: Ibbot) -> None:
         eventually(lambda: not changed_since(storage.db, _number_in(checkpoint)), 300)
 
 
-@contextmanager
-def peer(module: str, **environment: str):
-    """One uvicorn worker, on the same event loop and HTTP parser as ibbot."""
-    port = free_port()
-    command = [sys.executable, "-m", "uvicorn", f"benchmarks.peers.{module}:app", "--port", str(port)]
-    quiet = ["--no-access-log", "--log-level", "warning", "--no-server-header", "--no-proxy-headers"]
-    process = subprocess.Popen([*command, *quiet], env=os.environ | environment, cwd=HERE.parent)
-    try:
-        eventually(lambda: _is_listening(port), 60)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        process.kill()
-        process.wait()
-
-
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def heading(*cells: str) -> None:
-    row(*cells)
-    row(*["---"] * len(cells))
-
-
 def _number_in(file: Path) -> int:
     return int(file.read_text() or 0) if file.exists() else 0
-
-
-def _is_listening(port: int) -> bool:
-    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-        return True
-    return False
 
 
 def peak_megabytes(pid: int) -> int:

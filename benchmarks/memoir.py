@@ -9,8 +9,10 @@ from statistics import median, quantiles
 import uvloop
 from websockets.asyncio.client import connect
 
-from benchmarks.load import heading, peak_megabytes, peer, row
+from benchmarks.load import peak_megabytes
+from benchmarks.peers.running import peer
 from benchmarks.rig import DATABASES, Rig
+from benchmarks.table import heading, row
 from handlers.accounts.commands import issue_token
 from store.writer import Writer
 from tests.support.commands import commit

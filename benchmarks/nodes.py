@@ -3,9 +3,10 @@
 import asyncio
 from contextlib import ExitStack
 
-from benchmarks.load import heading, peer, row
+from benchmarks.peers.running import peer
 from benchmarks.rig import POSTGRESQL, Rig
 from benchmarks.runs import seconds_for
+from benchmarks.table import heading, row
 from tests.support.server import Ibbot
 
 TASKS_FOR_EACH_NODE = 100

@@ -1,4 +1,4 @@
-"""New cards at twice the rate that the server can carry, from clients that do not wait for each other's answers."""
+"""New cards at twice the rate that `cards` reaches, from clients that do not wait for each other's answers."""
 
 import asyncio
 import json
@@ -10,8 +10,9 @@ import httptools
 import uvloop
 
 from benchmarks.big_log import words
-from benchmarks.load import catch_up, heading, peak_megabytes, row, send
+from benchmarks.load import catch_up, peak_megabytes, send
 from benchmarks.rig import DATABASES, SMALL, Rig
+from benchmarks.table import heading, row
 from projections.cards import faces_of
 from tests.support.server import Ibbot
 
@@ -29,6 +30,7 @@ class Crowd:
         self.waits: dict[int, list[float]] = {200: [], 503: []}
         self.acknowledged: list[str] = []
         self.unanswered = 0
+        self.dropped = 0  # by a closed connection, or with any other status
         self._port = ibbot.port
         head = f"POST /api/kanban HTTP/1.1\r\nHost: ibbot\r\nAuthorization: Bearer {ibbot.admin_token}\r\n".encode()
         bodies = [f'{{"title":"{words(4)}","body":"{words(20)}"}}'.encode() for _ in range(1000)]
@@ -91,7 +93,8 @@ class Connection(asyncio.Protocol):
     def connection_lost(self, error) -> None:
         self._crowd.connections -= 1
         if self._request:
-            self._crowd.unanswered -= 1  # the server closed an idle connection just as it was used
+            self._crowd.unanswered -= 1
+            self._crowd.dropped += 1
         else:
             self._crowd.idle.remove(self)
 
@@ -113,10 +116,11 @@ def measure(rig: Rig, database: str) -> list[str]:
         for waits in crowd.waits.values()
     ]
     lost, unasked = len(crowd.acknowledged) - kept, after - before - kept
-    return [f"{rate:,.0f}", *answers, f"{usual_memory} → {memory} MB", str(lost), str(unasked)]
+    return [f"{rate:,.0f}", *answers, str(crowd.dropped), f"{usual_memory} → {memory} MB", str(lost), str(unasked)]
 
 
 def main(rig: Rig) -> None:
-    heading("Database", "Sent a second", "Accepted", "503", "Peak memory", "Acknowledged but lost", "Refused but kept")
+    answers, kept = ("Accepted", "503", "Neither"), ("Acknowledged but lost", "Refused but kept")
+    heading("Database", "Sent a second", *answers, "Peak memory", *kept)
     for database in DATABASES:
         row(database, *measure(rig, database))

@@ -5,8 +5,9 @@ from functools import partial
 from statistics import median
 
 from benchmarks.big_log import BUSY_USER, NARRATOR, RARE_WORD, USUAL_USER, VOCABULARY
-from benchmarks.load import catch_up, heading, milliseconds, row
+from benchmarks.load import catch_up, milliseconds
 from benchmarks.rig import DATABASES, LARGE, SMALL, Rig
+from benchmarks.table import heading, row
 from tests.support.server import Ibbot, data
 
 ROUNDS = 5
@@ -15,8 +16,10 @@ ROUNDS = 5
 def reads_of(ibbot: Ibbot) -> dict[str, Callable[[], object]]:
     def read(path: str, token: str | None = None, **query: object) -> Callable[[], object]:
         def send() -> None:
-            assert len(ibbot.get(path, token, **query).raise_for_status().content) > 2  # it found something
+            ibbot.get(path, token, **query).raise_for_status()
 
+        found = ibbot.get(path, token, **query).raise_for_status().json()
+        assert found["data"]["tasks"] if path == "/ibbot/tasks" else found, f"{path} found nothing"
         return send
 
     def a_task_of(user: str) -> str:
@@ -28,7 +31,7 @@ def reads_of(ibbot: Ibbot) -> dict[str, Callable[[], object]]:
         "Task list": read("/ibbot/tasks", user_id=USUAL_USER),
         "Task list, busy user": read("/ibbot/tasks", user_id=BUSY_USER),
         "Task list, busy user, by session and status": read(
-            "/ibbot/tasks", user_id=BUSY_USER, s_id="s", status="failed"
+            "/ibbot/tasks", user_id=BUSY_USER, s_id="s", status="completed"
         ),
         "Task": read("/ibbot/task", task_id=usual),
         "Task, busy user": read("/ibbot/task", task_id=busy),

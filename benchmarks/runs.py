@@ -6,8 +6,10 @@ from statistics import median
 
 import aiohttp
 
-from benchmarks.load import heading, peak_megabytes, peer, row
+from benchmarks.load import peak_megabytes
+from benchmarks.peers.running import peer
 from benchmarks.rig import DATABASES, Rig
+from benchmarks.table import heading, row
 from tests.support.server import Ibbot
 
 ROUNDS = 3

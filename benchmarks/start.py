@@ -4,8 +4,9 @@ import subprocess
 import time
 from statistics import median
 
-from benchmarks.load import catch_up, heading, milliseconds, row
+from benchmarks.load import catch_up, milliseconds
 from benchmarks.rig import DATABASES, LARGE, Rig
+from benchmarks.table import heading, row
 from tests.support.server import IBBOT, Ibbot
 
 ROUNDS = 5

@@ -9,13 +9,15 @@ import aiohttp
 import uvloop
 
 from benchmarks.big_log import words
-from benchmarks.load import catch_up, heading, peer, row
+from benchmarks.load import catch_up
+from benchmarks.peers.running import peer
 from benchmarks.rig import DATABASES, SIZES, Rig
+from benchmarks.table import heading, row
 
 AT_ONCE = 64
 SECONDS = 5
 ROUNDS = 3
-DBOS_POOL = 3  # on two cores, more connections only make it slower
+DBOS_POOL = 3  # on two cores, 8 or its default of 20 is no faster
 
 
 async def tasks_done(url: str, model: str, token: str = "", seconds: float = SECONDS) -> int:

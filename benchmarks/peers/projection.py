@@ -2,7 +2,6 @@
 
 import time
 from pathlib import Path
-from urllib.parse import urlsplit
 from uuid import uuid4
 
 from eventsourcing.application import Application
@@ -11,20 +10,14 @@ from eventsourcing.persistence import Tracking
 from eventsourcing.postgres import PostgresTrackingRecorder
 from eventsourcing.sqlite import SQLiteTrackingRecorder
 
+from benchmarks.peers.running import stock_settings
+
 EVENTS = 10_000
 
 
 class Note(Aggregate):
     def __init__(self, text: str) -> None:
         self.text = text
-
-
-def stock_settings(database: str | None, folder: Path) -> dict[str, str]:
-    if database is None:
-        return {"PERSISTENCE_MODULE": "eventsourcing.sqlite", "SQLITE_DBNAME": f"{folder}/stock.db"}
-    url = urlsplit(database)
-    parts = {"DBNAME": url.path[1:], "HOST": url.hostname, "PORT": url.port, "USER": url.username, "PASSWORD": "-"}
-    return {"PERSISTENCE_MODULE": "eventsourcing.postgres"} | {f"POSTGRES_{k}": str(v) for k, v in parts.items()}
 
 
 def events_a_second(database: str | None, folder: Path) -> float:

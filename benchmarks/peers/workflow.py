@@ -102,7 +102,8 @@ async def process_concurrently(data: JSONBody[Ask]) -> dict[str, Any]:
 def status() -> dict[str, Any]:
     """Only whether any has yet to end well, which is far cheaper than counting those that have."""
     unfinished = DBOS.list_workflows(status=["PENDING", "ERROR"], limit=1, load_input=False, load_output=False)
-    return {"data": {"ibbot_task_stats": {"total": len(unfinished), "completed": 0, "failed": 0}}}
+    failed = sum(workflow.status == "ERROR" for workflow in unfinished)
+    return {"data": {"ibbot_task_stats": {"total": len(unfinished), "completed": 0, "failed": failed}}}
 
 
 app = Litestar(
