@@ -67,7 +67,7 @@ class Database(ABC):
         """Closes the connections of every thread."""
 
     @abstractmethod
-    def _lock(self, then: str) -> list[Any]:
+    def _lock(self, then: str, altering: Iterable[str]) -> list[Any]:
         """Begins a transaction that holds the write lock, and runs one query in it."""
 
     @abstractmethod
@@ -80,10 +80,13 @@ class Database(ABC):
     def _rollback(self) -> None: ...
 
     @contextmanager
-    def locked(self, head_query: str = HEAD) -> Iterator[Head]:
-        """The one write transaction, across all processes. Gives the end of the log as it then stands."""
+    def locked(self, head_query: str = HEAD, *, altering: Iterable[str] = ()) -> Iterator[Head]:
+        """The one write transaction, across all processes. Gives the end of the log as it then stands.
+
+        `altering` names the tables that it will rename or drop.
+        """
         try:
-            found = self._lock(head_query)
+            found = self._lock(head_query, altering)
             yield Head(*found[0]) if found else GENESIS
             self._commit()
         except BaseException:

@@ -4,7 +4,7 @@ import re
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import count
@@ -180,11 +180,13 @@ class PostgresDatabase(PostgresDatastore, Database):
     def register_type_adapters(self) -> None:
         """Our recorder's inserts need none of the library's composite types."""
 
-    def _lock(self, then: str) -> list[Any]:
+    def _lock(self, then: str, altering: Iterable[str]) -> list[Any]:
+        # Autovacuum takes a second to let go of each table. This lock sends it away first, while commands go on.
+        first = "".join(f"LOCK TABLE {name} IN SHARE UPDATE EXCLUSIVE MODE; " for name in altering)
         # One simple query, never a pipeline: inside a pipeline, a frozen node would hold the lock past every timeout.
         with self._session() as session:
             session.in_transaction = True
-            session.cursor.execute(f"BEGIN; SELECT pg_advisory_xact_lock({WRITE_LOCK}); {then}", prepare=False)
+            session.cursor.execute(f"BEGIN; {first}SELECT pg_advisory_xact_lock({WRITE_LOCK}); {then}", prepare=False)
             return session.cursor.set_result(-1).fetchall()
 
     def _begin_snapshot(self) -> None:

@@ -82,10 +82,11 @@ class Rebuild:
 
     def swap(self) -> None:
         self._close_in()
-        with self._db.locked() as head:
+        existing = self._db.table_names()
+        renamed = existing & {table.name for pair in self._shadows.items() for table in pair}
+        with self._db.locked(altering=renamed) as head:
             self._follow(head.position)
             self._projector.write(self._db, self._shadows)
-            existing = self._db.table_names()
             for view, shadow in self._shadows.items():
                 if view.name in existing:
                     self._db.query(f"ALTER TABLE {view.name} RENAME TO {TRASH}{shadow.name}")
@@ -156,7 +157,7 @@ def _with_shadows(
 def drop_leftovers(db: Database) -> None:
     for name in sorted(db.table_names()):  # a full-text table before those that it owns
         if name.startswith((SHADOW, TRASH)):
-            with db.locked():
+            with db.locked(altering=[name]):
                 db.query(f"DROP TABLE IF EXISTS {name}")
 
 

@@ -4,7 +4,7 @@ import fcntl
 import os
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain
@@ -124,7 +124,7 @@ class SqliteDatabase(SQLiteDatastore, Database):
         cursor.row_factory = sqlite3.Row
         yield SQLiteCursor(cursor)
 
-    def _lock(self, then: str) -> list[Any]:
+    def _lock(self, then: str, altering: Iterable[str]) -> list[Any]:
         with self._turn():
             self._run("BEGIN IMMEDIATE")
         return self._run(then)

@@ -1,7 +1,9 @@
 import random
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import psycopg
 import pytest
 from msgspec.structs import replace
 
@@ -22,8 +24,10 @@ from scripts.database import SCHEMA
 from store import rebuild as rebuild_module
 from store.following import follow
 from store.rebuild import Difference, check, rebuild
+from store.storage import Storage
 from store.writer import Writer
 from tests.support.commands import ADMIN, action, commit, set_metadata
+from tests.support.programs import eventually
 
 
 def random_command(chance, streams):
@@ -109,6 +113,19 @@ def test_a_rebuild_takes_in_what_is_written_meanwhile(open_storage, monkeypatch)
         rebuild(storage, storage.views)
         assert check(storage, storage.views) == []
     assert check(storage, storage.views) == []
+
+
+def test_commands_go_on_while_a_rebuild_waits_for_a_vacuum(postgres):
+    url = postgres.new_database()
+    storage = Storage(url, SCHEMA, create=True)
+    with ThreadPoolExecutor() as pool, psycopg.connect(url) as vacuum:
+        vacuum.execute(f"LOCK TABLE {DETAILS.name} IN SHARE UPDATE EXCLUSIVE MODE")
+        rebuilding = pool.submit(rebuild, storage, [DETAILS])
+        eventually(lambda: storage.db.query("SELECT 1 FROM pg_locks WHERE NOT granted AND locktype = 'relation'"))
+        Writer(storage).run(set_metadata("a", x=1), action())
+    rebuilding.result()
+    assert DETAILS.get(storage.db, "a")
+    storage.db.disconnect()
 
 
 def test_a_check_names_the_rows_that_differ_and_a_rebuild_mends_them(storage):
