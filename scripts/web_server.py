@@ -11,6 +11,7 @@ from api.frames import MAX_FRAME_BYTES
 
 BACKLOG = 4096
 SHUTDOWN_SECONDS = 3
+IDLE_SECONDS = 130  # longer than proxies and clients keep a connection, or we would close it just as they use it
 
 
 class WebServer(uvicorn.Server):
@@ -22,6 +23,7 @@ class WebServer(uvicorn.Server):
             access_log=False,
             server_header=False,
             backlog=BACKLOG,
+            timeout_keep_alive=IDLE_SECONDS,
             ws="websockets-sansio",
             ws_max_size=4 * MAX_FRAME_BYTES,  # up to here, a frame that is too large gets an error in answer
             ws_per_message_deflate=False,  # it would cost each socket more memory than all else together
