@@ -27,7 +27,7 @@ class Proxy:
                 client, _ = self._listener.accept()
                 try:
                     server = socket.create_connection(("127.0.0.1", self._target))
-                except ConnectionRefusedError:
+                except OSError:  # a server that is going down may reset, and not only refuse
                     _close(client)
                     continue
                 for end in (client, server):
