@@ -1,14 +1,13 @@
 """Starting a peer."""
 
 import os
-import socket
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from tests.support.programs import eventually, free_port
+from tests.support.programs import eventually, free_port, is_listening
 
 ROOT = Path(__file__).parents[2]
 
@@ -21,7 +20,7 @@ def peer(module: str, **environment: str):
     quiet = ["--no-access-log", "--log-level", "warning", "--no-server-header", "--no-proxy-headers"]
     process = subprocess.Popen([*command, *quiet], env=os.environ | environment, cwd=ROOT)
     try:
-        eventually(lambda: _is_listening(port), 60)
+        eventually(lambda: is_listening(port), 60)
         yield f"http://127.0.0.1:{port}"
     finally:
         process.kill()
@@ -34,9 +33,3 @@ def stock_settings(database: str | None, folder: Path) -> dict[str, str]:
     url = urlsplit(database)
     parts = {"DBNAME": url.path[1:], "HOST": url.hostname, "PORT": url.port, "USER": url.username, "PASSWORD": "-"}
     return {"PERSISTENCE_MODULE": "eventsourcing.postgres"} | {f"POSTGRES_{k}": str(v) for k, v in parts.items()}
-
-
-def _is_listening(port: int) -> bool:
-    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-        return True
-    return False

@@ -25,6 +25,12 @@ def free_port():
             return probe.getsockname()[1]
 
 
+def is_listening(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
+
+
 def eventually(check, seconds=20):
     """The first true thing that `check` gives."""
     deadline = time.monotonic() + seconds

@@ -3,19 +3,17 @@
 import asyncio
 import re
 import shutil
-import socket
 import ssl
 import subprocess
 import tempfile
 import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import slixmpp
 import trustme
 
-from tests.support.programs import eventually, free_port, require
+from tests.support.programs import eventually, free_port, is_listening, require
 
 CONFIG = """
 run_as_root = true
@@ -90,9 +88,7 @@ class Prosody:
 
     def _is_listening(self):
         assert self.process.poll() is None, f"Prosody stopped: see {self.folder}/log"
-        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
-            return True
-        return False
+        return is_listening(self.port)
 
     def _make_certificate(self):
         authority = trustme.CA()
