@@ -31,14 +31,18 @@ class Shedding:
     async def __call__(self, scope: Any, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] == "OPTIONS" or scope["path"].startswith(_ALWAYS_ANSWERED):
             await self._app(scope, receive, send)
-            return
-        is_read = scope["method"] in ("GET", "HEAD")
-        if self._read_bound.refuses(len(self._reads)) if is_read else self._log.is_overloaded():
+        elif scope["method"] in ("GET", "HEAD"):
+            await self._read(scope, receive, send)
+        elif self._log.is_overloaded():
             await self._refuse(scope, send)
         else:
-            await (self._read if is_read else self._app)(scope, receive, send)
+            await self._app(scope, receive, send)
 
     async def _read(self, scope: Any, receive: Receive, send: Send) -> None:
+        if self._read_bound.refuses(len(self._reads)):
+            await self._refuse(scope, send)
+            return
+
         async def answer(message: Message) -> None:
             self._reads.discard(id(scope))
             await send(message)

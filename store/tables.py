@@ -61,7 +61,8 @@ class Table(Generic[R]):
             return ""
         kept = f"{self.name}.{{0}} + " if self.on_conflict == "add" else ""
         changes = ", ".join(f"{{0}} = {kept}excluded.{{0}}".format(column) for column in list(self.columns)[1:])
-        return f"ON CONFLICT ({self.key}) DO {f'UPDATE SET {changes}' if changes else 'NOTHING'}"
+        action = f"UPDATE SET {changes}" if changes else "NOTHING"
+        return f"ON CONFLICT ({self.key}) DO {action}"
 
     def values(self, rows: Iterable[R]) -> list[Sequence[Any]]:
         if not self._json:
