@@ -44,7 +44,9 @@ class KeptFolder:
             await repeat(self._catch_up, pause_after_error=10)
 
     def _on_news(self, news: News) -> None:
-        if not self._wake.is_set() and (news.erased or any(isinstance(r.event, self.concerns) for r in news.records)):
+        if self._wake.is_set():
+            return
+        if news.erased or (self.concerns and any(isinstance(record.event, self.concerns) for record in news.records)):
             self._wake.set()
 
     async def _catch_up(self) -> None:
